@@ -52,11 +52,15 @@ function wordSensitivity(word: string, before: string | undefined): Sensitivity 
   return SECRET_SECRETS.has(qualifier) ? 'field' : 'setting';
 }
 
+function partsOf(name: string): string[] {
+  const spaced = name.slice(name.lastIndexOf('/') + 1).replace(/([a-z\d])([A-Z])/g, '$1 $2');
+  return spaced.toLowerCase().match(/[a-z][a-z\d]*/g) ?? [];
+}
+
 function judge(name: string): Sensitivity {
   if (KEY_FILE.test(name)) return 'setting';
   if (name.startsWith('checksum/')) return 'none';
-  const spaced = name.slice(name.lastIndexOf('/') + 1).replace(/([a-z\d])([A-Z])/g, '$1 $2');
-  const parts: string[] = spaced.toLowerCase().match(/[a-z][a-z\d]*/g) ?? [];
+  const parts = partsOf(name);
   const last = parts.at(-1) ?? '';
   if (/^(?:vault[_-])?(?:approle[_-])?secret[_-]id$/i.test(name)) return 'setting';
   if (ABOUT.has(last)) return 'none';
@@ -118,4 +122,16 @@ export function isSecretField(name: string, value: string): boolean {
   if (!isSecretSetting(name, value)) return false;
   if (sensitivity(name) === 'field' || name === name.toUpperCase() || looksRandom(value)) return true;
   return /secret$/i.test(name) && !/^[a-z\d./-]+$/.test(value);
+}
+
+/** Maps whose keys say what each secret is for, as in the values of a Helm chart. */
+export const COLLECTIONS = words('secrets passwords tokens credentials apiKeys');
+
+const NAMING = words('key secret description');
+
+/** Whether an entry of such a map is secret. Outside `passwords`, one that could name a Secret is taken to. */
+export function isSecretEntry(collection: string, key: string, value: string): boolean {
+  const last = partsOf(key).at(-1) ?? '';
+  if (ABOUT.has(last) || NAMING.has(last) || isHarmless(key, value) || value.includes('://')) return false;
+  return collection === 'passwords' || looksRandom(value) || !/^[a-z\d./-]+$|^[A-Z_]+$|^[a-z_]+$/.test(value);
 }

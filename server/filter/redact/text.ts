@@ -2,11 +2,11 @@
 import { LRUCache } from 'lru-cache';
 import { redactAssignments } from './assignments';
 import type { Detector, Hide } from './detectors';
-import { isHarmless, isSecretSetting } from './names';
+import { COLLECTIONS, isHarmless, isSecretEntry, isSecretSetting, sensitivity } from './names';
 
 /** Nearly every string fails this one test, and is looked at no further. */
 const SUSPECT =
-  /@|pass|pw|secret|token|key|cred|auth|bearer|basic |cookie|salt|_pat|eyJ|LS0t|gh[opsur]_|glpat|xox|k_live|sk-|AIza|hvs\.|hooks|sig=|curl |mysql|mariadb|redis-cli|login |sqlcmd|identified|kind: /i;
+  /@|pass|pw|secret|token|key|cred|auth|bearer|basic |cookie|salt|_pat|eyJ|LS0t|gh[opsur]_|glpat|xox|k_live|sk-|AIza|hvs\.|hooks|sig=|curl |etcdctl |mysql|mariadb|redis-cli|login |sqlcmd|identified|kind: /i;
 const SHORTEST = 8;
 
 export const isSuspect = (text: string): boolean => text.length >= SHORTEST && SUSPECT.test(text);
@@ -44,7 +44,10 @@ const SHAPES: readonly (readonly [Detector, RegExp])[] = [
     'secret-arguments',
     /(\b(?:redis-cli [^\n|;&]{0,256}?(?<= )-a|(?:sshpass|login) [^\n|;&]{0,256}?(?<= )-p|sqlcmd [^\n|;&]{0,256}?(?<= )-P) ["']?)([^\s"']+)/g,
   ],
-  ['secret-arguments', /(\bcurl [^\n|;&]{0,256}?(?<= )(?:-u|--user)[ =]["']?[^\s:]{1,128}:)([^\s"']+)/g],
+  [
+    'secret-arguments',
+    /(\b(?:curl|etcdctl) [^\n|;&]{0,256}?(?<= )(?:-[uU]|--(?:proxy-)?user)[ =]?["']?[^\s:]{1,128}:)([^\s"']+)/g,
+  ],
 ];
 
 const ENCODED_PEM = /(?<![\w+/])LS0tLS1CRUdJTi[\w+/=]+/g;
@@ -71,6 +74,24 @@ function redactManifests(text: string, hide: Hide): string {
     .join('');
 }
 
+const COLLECTION_BLOCK = new RegExp(
+  `^( {0,64})(${[...COLLECTIONS].join('|')}):\\r?\\n( +)[\\w.-]+:.*(?:\\r?\\n\\3.*)*`,
+  'gm',
+);
+
+/** The entries of a map such as `secrets:` in embedded YAML. What is nested more deeply goes by its own name. */
+function redactCollections(text: string, hide: Hide): string {
+  return text.replace(COLLECTION_BLOCK, (block, _, collection: string, indent: string) =>
+    block.replace(
+      /^( +)([\w.-]+)(: +["']?)([^\s"'|>{[&*#][^\r\n]*?)(?=["']?\r?$)/gm,
+      (line, own, key, between, value) =>
+        own === indent && sensitivity(key) === 'none' && isSecretEntry(collection, key, value)
+          ? own + key + between + hide('secret-names', value)
+          : line,
+    ),
+  );
+}
+
 function scan(text: string, hide: Hide, shell: boolean): string {
   let result = text.includes('Secret') ? redactManifests(text, hide) : text;
   for (const [detector, shape] of SHAPES) {
@@ -86,7 +107,7 @@ function scan(text: string, hide: Hide, shell: boolean): string {
       isSecretSetting(name, value) ? kept + hide('secret-names', value) : whole,
     );
   }
-  return redactAssignments(result, hide, shell);
+  return redactAssignments(redactCollections(result, hide), hide, shell);
 }
 
 const MAX_REMEMBERED = 256;

@@ -5,7 +5,7 @@ import type { Decision } from '../decisions';
 import { redactArguments } from './arguments';
 import type { Hide } from './detectors';
 import { isCopy, parseEmbedded, printEmbedded } from './embedded';
-import { isSecretField, isSecretSetting, sensitivity } from './names';
+import { COLLECTIONS, isSecretEntry, isSecretField, isSecretSetting, sensitivity } from './names';
 import { echoesOf, holdsSecretValues, VALUE_FIELDS } from './secrets';
 import { isSuspect, redactText } from './text';
 
@@ -124,7 +124,10 @@ export class Walk {
       const name = owner.name ?? ((owner.effect ?? owner.operator) ? '' : owner.key) ?? this.#path.at(-2);
       return typeof name === 'string' && isSecretSetting(name, String(value));
     }
-    if (sensitivity(key) === 'none') return false;
+    if (sensitivity(key) === 'none') {
+      const parent = this.#path.at(-2) ?? '';
+      return COLLECTIONS.has(parent) && key !== parent && isSecretEntry(parent, key, String(value));
+    }
     // These name a key of a Secret, in an ExternalSecret and beside a reference.
     if (key === 'secretKey' && (owner.remoteRef ?? owner.secretName) !== undefined) return false;
     return (zone === 'settings' ? isSecretSetting : isSecretField)(key, String(value));
