@@ -4,7 +4,7 @@ import { BUILTIN_TYPES, keyOfType } from '../kube/types';
 import type { Source } from '../signal';
 import type { Backend } from './backend';
 import { documents } from './documents';
-import { actorsOf } from './queries/actors';
+import { actorsOf, hasActors } from './queries/actors';
 import { allOf, type Condition, matching, permitted, reachOf } from './queries/conditions';
 import type { CoverageCache } from './queries/coverage';
 import { edgesFrom, edgesTo } from './queries/edges';
@@ -54,6 +54,8 @@ export function bindReader(
     once(async () => (await recordsIn(db).get<T[]>(SPACES.source(source.id), key)) ?? []);
   const knownTypes = stored<ResourceType>('known');
   const presentTypes = stored<TypeKey>('present');
+
+  const isAudited = once(() => hasActors(db, source.id));
 
   const handedOut = new Set<number>();
   function handOut<T extends StoredObject>(objects: T[]): T[] {
@@ -112,8 +114,7 @@ export function bindReader(
 
   async function withFact(filter: FactFilter, limit: number): Promise<StoredObject[]> {
     const { window, key, values, about } = filter;
-    const ever = { ...filter, window: { from: filter.since ?? ALL_TIME.from, to: window.to } };
-    const candidates = await objectsWithFact(db, strings, await where({ ...filter, during: window }), ever);
+    const candidates = await objectsWithFact(backend, strings, await where({ ...filter, during: window }), filter);
     const found: StoredObject[] = [];
     for (const some of chunks(candidates, 1000)) {
       if (found.length >= limit) break;
@@ -176,10 +177,10 @@ export function bindReader(
     previous: async (version) => (await decodeVersions(strings, await previousVersion(db, version)))[0],
     bodies: (versions) => documents(backend, versions),
     async findFacts(filter, limit) {
-      const rows = await findFacts(db, strings, await where(filter), filter, limit);
+      const rows = await findFacts(backend, strings, await where(filter), filter, limit);
       return (await withObjects(db, rows)).map(([object, fact]) => ({ object, fact }));
     },
-    countFacts: async (filter, buckets) => countFacts(db, strings, await where(filter), filter, buckets),
+    countFacts: async (filter, buckets) => countFacts(backend, strings, await where(filter), filter, buckets),
     edgesFrom: (objects, window) => edgesFrom(db, strings, objects, window),
     async edgesTo(targets, window, from) {
       return targets.length === 0
@@ -198,7 +199,7 @@ export function bindReader(
     async countEdits(filter, buckets) {
       return countEdits(db, filter.objects ? allOf(matching(source.id, filter)) : await where(filter), filter, buckets);
     },
-    actors: (objects, window = ALL_TIME) => actorsOf(db, objects, window),
+    actors: async (objects, window = ALL_TIME) => ((await isAudited()) ? actorsOf(db, objects, window) : new Map()),
     coverage,
     async maySee(slot) {
       const grants = await visibility(about([slot]));

@@ -36,9 +36,13 @@ test.each(FAST_PATHS)(
     prepare.mockRestore();
     expect(statements.size).toBeGreaterThan(2);
     const scans = [...statements].flatMap((sql) => {
-      const plan = connection.db.prepare(`EXPLAIN QUERY PLAN ${sql}`).all([...sql.matchAll(/\?/g)].map(() => null));
-      const whole = /^SCAN (?!bounds|CONSTANT)|^SEARCH objects .*\(source=\?\)$|AUTOMATIC/;
-      return plan.filter(({ detail }) => whole.test(detail)).map(({ detail }) => `${detail}: ${sql}`);
+      const parameters = sql.includes('@key') ? { key: null } : [...sql.matchAll(/\?/g)].map(() => null);
+      const plan = connection.db.prepare(`EXPLAIN QUERY PLAN ${sql}`).all(parameters);
+      const whole = /^SCAN (?!bounds|steps|CONSTANT)|^SEARCH objects .*\(source=\?\)$|AUTOMATIC/;
+      const ofAllTime = (detail) => sql.includes('cross join') && detail.endsWith('(key=? AND value>?)');
+      return plan
+        .filter(({ detail }) => whole.test(detail) || ofAllTime(detail))
+        .map(({ detail }) => `${detail}: ${sql}`);
     });
     expect(scans).toEqual([]);
   },

@@ -1,8 +1,8 @@
 // Resolves references against the objects that the caller may see.
-import { groupBy } from '@/lib/collections';
+import { collect, groupBy } from '@/lib/collections';
 import { record, texts } from '@/lib/fields';
 import { type Slot, slotKey, type TypeKey, typeKey } from '@/lib/model';
-import { matchesSelector, toSelector } from '@/lib/selector';
+import { matchesSelector, type Selector, toSelector } from '@/lib/selector';
 import type { Edge, StoredObject } from '../../store/reader';
 import { beganAt, distinct, endedAt, type Link, type Scene } from './scene';
 
@@ -26,8 +26,7 @@ function overlap(a: Period, b: Period): Period[] {
 }
 
 /** When the object's labels satisfied a selector. */
-function whenMatching(scene: Scene, object: StoredObject, selector: Edge['detail']): Period[] {
-  const terms = toSelector(selector);
+function whenMatching(scene: Scene, object: StoredObject, terms: Selector): Period[] {
   if (terms.length === 0) return [ALWAYS];
   const rows = scene.facts(object, 'labels');
   const [first] = rows;
@@ -44,12 +43,10 @@ function whenMatching(scene: Scene, object: StoredObject, selector: Edge['detail
 }
 
 function link(scene: Scene, edge: Edge, target: StoredObject, periods: Period[]): Link[] {
-  const life = { from: beganAt(target), to: endedAt(target) };
+  const [start, end] = [Math.max(edge.from, beganAt(target)), Math.min(edge.to ?? ALWAYS.to, endedAt(target))];
   return periods
-    .flatMap((period) => overlap(period, { from: edge.from, to: edge.to ?? ALWAYS.to }))
-    .flatMap((period) => overlap(period, life))
-    .filter(({ from, to }) => from <= scene.window.to && to > scene.window.from)
-    .map((period) => ({ edge, target, ...period }));
+    .map(({ from, to }) => ({ edge, target, from: Math.max(from, start), to: Math.min(to, end) }))
+    .filter(({ from, to }) => from < to && from <= scene.window.to && to > scene.window.from);
 }
 
 /** When an admission rule took in the object. A rule for every resource is shown on Pods alone. */
@@ -63,7 +60,7 @@ function whenAdmitting(
   const resources = texts(edge.detail, 'resources');
   const coversAll = target.type === 'Pod' && resources.some((resource) => resource.startsWith('*'));
   if (!coversAll && !resources.includes(plural)) return [];
-  return namespace ? whenMatching(scene, namespace, record(edge.detail, 'namespaceSelector')) : [ALWAYS];
+  return namespace ? whenMatching(scene, namespace, toSelector(record(edge.detail, 'namespaceSelector'))) : [ALWAYS];
 }
 
 /** Which of these objects each selector or rule takes in, and when. */
@@ -80,23 +77,24 @@ export async function matchRules(
   const namespaceOf = new Map(namespaces.map((namespace) => [namespace.name, namespace]));
   await scene.loadLabels([...objects, ...namespaces]);
   const byScope = groupBy(objects, (object) => `${object.type}/${object.namespace}`);
-  return rules.flatMap((edge) => {
+  return collect(rules, (edge) => {
     const { type, namespace } = edge.target;
+    const selector = toSelector(record(edge.detail, 'selector'));
     const inScope =
       namespace === '*'
         ? objects.filter((object) => type === '*' || object.type === type)
         : (byScope.get(`${type}/${namespace}`) ?? []);
-    return inScope.flatMap((target) => {
+    return collect(inScope, (target) => {
       const admitted =
         edge.relation === 'admits'
           ? whenAdmitting(scene, edge, target, plurals.get(target.type) ?? '', namespaceOf.get(target.namespace))
           : [ALWAYS];
-      const matching = admitted.length > 0 ? whenMatching(scene, target, record(edge.detail, 'selector')) : [];
+      const matching = admitted.length > 0 ? whenMatching(scene, target, selector) : [];
       return link(
         scene,
         edge,
         target,
-        admitted.flatMap((a) => matching.flatMap((b) => overlap(a, b))),
+        collect(admitted, (a) => collect(matching, (b) => overlap(a, b))),
       );
     });
   });
@@ -104,10 +102,10 @@ export async function matchRules(
 
 export function matchNames(scene: Scene, edges: readonly Edge[], objects: readonly StoredObject[]): Link[] {
   const bySlot = groupBy(objects, slotKey);
-  return edges.flatMap((edge) =>
-    (bySlot.get(slotKey(edge.target)) ?? [])
-      .filter((target) => !edge.uid || !target.uid || edge.uid === target.uid)
-      .flatMap((target) => link(scene, edge, target, [ALWAYS])),
+  return collect(edges, (edge) =>
+    collect(bySlot.get(slotKey(edge.target)) ?? [], (target) =>
+      !edge.uid || !target.uid || edge.uid === target.uid ? link(scene, edge, target, [ALWAYS]) : undefined,
+    ),
   );
 }
 
@@ -134,7 +132,7 @@ export async function namedBy(
 
 /** Selectors and rules that could take in these objects. */
 export function rulesOver(scene: Scene, objects: readonly Slot[]): Promise<Edge[]> {
-  const scopes = objects.flatMap(({ type, namespace }) => [
+  const scopes = collect(objects, ({ type, namespace }) => [
     { type, namespace, name: '*' },
     { type, namespace: '*', name: '*' },
   ]);

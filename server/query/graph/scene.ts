@@ -1,5 +1,5 @@
-import { compareText, groupBy } from '@/lib/collections';
-import { type Slot, slotKey, type TypeKey, type Window } from '@/lib/model';
+import { collect, compareText, groupBy } from '@/lib/collections';
+import { type KubeObject, type Slot, slotKey, type TypeKey, type Window } from '@/lib/model';
 import type { Edge, Edit, EditFilter, FactFilter, FactRow, Reader, StoredObject } from '../../store/reader';
 
 /** A reference, with one object that it points at. */
@@ -18,13 +18,18 @@ async function fill<Item, Key, Value>(
   keyOf: (item: Item) => Key,
   load: (missing: Item[]) => Promise<Map<Key, Value[]>>,
 ): Promise<Value[]> {
-  const wanted = new Map(items.map((item) => [keyOf(item), item]));
-  const missing = [...wanted].filter(([key]) => !cache.has(key));
-  if (missing.length > 0) {
-    const loaded = await load(missing.map(([, item]) => item));
-    for (const [key] of missing) cache.set(key, loaded.get(key) ?? []);
+  const wanted = new Set<Key>();
+  const missing = new Map<Key, Item>();
+  for (const item of items) {
+    const key = keyOf(item);
+    wanted.add(key);
+    if (!cache.has(key)) missing.set(key, item);
   }
-  return [...wanted.keys()].flatMap((key) => cache.get(key) ?? []);
+  if (missing.size > 0) {
+    const loaded = await load([...missing.values()]);
+    for (const key of missing.keys()) cache.set(key, loaded.get(key) ?? []);
+  }
+  return collect(wanted, (key) => cache.get(key));
 }
 
 /** How far back a dormant cause is looked for. */
@@ -48,6 +53,7 @@ export class Scene {
   private readonly incoming = new Map<string, Map<string, Edge[]>>();
   private readonly slots = new Map<string, StoredObject[]>();
   private readonly scopes = new Map<string, StoredObject[]>();
+  private readonly documents = new Map<string, KubeObject[]>();
 
   constructor(
     readonly reader: Reader,
@@ -129,6 +135,22 @@ export class Scene {
     return fill(this.slots, slots, slotKey, async (missing) =>
       groupBy(this.ownAll(await this.reader.occupants(missing, this.window)), slotKey),
     );
+  }
+
+  /** By object id. Those with no readable version at that time are left out. */
+  async bodiesAt(objects: readonly StoredObject[], time: number): Promise<Map<number, KubeObject>> {
+    const keyOf = (id: number) => `${id} ${time}`;
+    await fill(
+      this.documents,
+      objects,
+      ({ id }) => keyOf(id),
+      async (missing) => {
+        const versions = [...(await this.reader.versionsAt(missing, time)).values()];
+        const bodies = await this.reader.bodies(versions);
+        return new Map(versions.map(({ object, seq }) => [keyOf(object), [bodies.get(seq) ?? []].flat()]));
+      },
+    );
+    return new Map(collect(objects, ({ id }) => this.documents.get(keyOf(id))?.map((body) => [id, body] as const)));
   }
 
   /** Every object of a type in a namespace, or in all for `*`. */

@@ -1,4 +1,5 @@
 // The only place where candidates' bodies are read.
+import { groupBy } from '@/lib/collections';
 import type { KubeObject } from '@/lib/model';
 import { clusterChanges } from '../../compare';
 import { editsBetween } from '../../derive';
@@ -10,12 +11,26 @@ interface Sides {
   readonly previous?: Version;
 }
 
-async function sidesOf(reader: Reader, { suspect, inferred, time, seq }: Candidate): Promise<Sides> {
-  const { object } = suspect;
-  const moment = inferred ? object.born : time;
-  const versions = (await reader.versions([object], { from: moment, to: moment })).get(object.id) ?? [];
-  const at = versions.findIndex((version) => version.seq === seq);
-  return { version: versions[at], previous: inferred ? undefined : versions[at - 1] };
+/** Candidates this close in time are looked up together. */
+const ONE_READ_MS = 600_000;
+
+const momentOf = ({ suspect, inferred, time }: Candidate) => (inferred ? suspect.object.born : time);
+
+async function sidesOf(reader: Reader, candidates: readonly Candidate[]): Promise<Map<Candidate, Sides>> {
+  const sides = new Map<Candidate, Sides>();
+  for (const near of groupBy(candidates, (one) => Math.floor(momentOf(one) / ONE_READ_MS)).values()) {
+    const moments = near.map(momentOf);
+    const found = await reader.versions(
+      near.map(({ suspect }) => suspect.object),
+      { from: Math.min(...moments), to: Math.max(...moments) },
+    );
+    for (const candidate of near) {
+      const versions = found.get(candidate.suspect.object.id) ?? [];
+      const at = versions.findIndex(({ seq }) => seq === candidate.seq);
+      sides.set(candidate, { version: versions[at], previous: candidate.inferred ? undefined : versions[at - 1] });
+    }
+  }
+  return sides;
 }
 
 function documented(candidate: Candidate, { version, previous }: Sides, bodies: Map<number, KubeObject>): Candidate {
@@ -37,7 +52,9 @@ function documented(candidate: Candidate, { version, previous }: Sides, bodies: 
 
 /** With the documents on both sides, and the changes in full where the stored ones were cut short. */
 export async function withDocuments(reader: Reader, candidates: readonly Candidate[]): Promise<Candidate[]> {
-  const sides = await Promise.all(candidates.map((candidate) => sidesOf(reader, candidate)));
-  const bodies = await reader.bodies(sides.flatMap(({ version, previous }) => [version ?? [], previous ?? []].flat()));
-  return candidates.map((candidate, i) => documented(candidate, sides[i] ?? {}, bodies));
+  const sides = await sidesOf(reader, candidates);
+  const bodies = await reader.bodies(
+    [...sides.values()].flatMap(({ version, previous }) => [version ?? [], previous ?? []].flat()),
+  );
+  return candidates.map((candidate) => documented(candidate, sides.get(candidate) ?? {}, bodies));
 }

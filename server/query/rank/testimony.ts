@@ -2,7 +2,6 @@
 import { groupBy } from '@/lib/collections';
 import { number, text } from '@/lib/fields';
 import { isObject, type Json } from '@/lib/json';
-import type { KubeObject } from '@/lib/model';
 import { readEvent } from '../../derive';
 import type { StoredObject } from '../../store/reader';
 import { resolve, targetsOf } from '../graph/links';
@@ -32,21 +31,6 @@ const PRELUDE_MS = 15_000;
 const SAYS_NOTHING = /^(Containers|Pod|MinimumReplicas|NewReplicaSet|ReplicaSetUpdated|Kubelet(Has(No|Suff)|Ready))/;
 /** Ended by SIGKILL or SIGTERM, which is what follows a failed liveness probe. */
 const KILLED = [137, 143];
-
-export async function bodiesAt(
-  scene: Scene,
-  objects: readonly StoredObject[],
-  time: number,
-): Promise<Map<number, KubeObject>> {
-  const versions = [...(await scene.reader.versionsAt(objects, time)).values()];
-  const bodies = await scene.reader.bodies(versions);
-  return new Map(
-    versions.flatMap(({ object, seq }) => {
-      const body = bodies.get(seq);
-      return body ? [[object, body]] : [];
-    }),
-  );
-}
 
 function statedIn(value: Json | undefined, depth = 0): Pick<Statement, 'reason' | 'message' | 'mode' | 'count'>[] {
   if (depth > 4 || !(isObject(value) || Array.isArray(value))) return [];
@@ -82,7 +66,7 @@ async function fromStatus(scene: Scene, episode: Episode): Promise<Statement[]> 
   );
   for (const [witness] of [...firsts.values()].slice(0, 2 * WITNESSES_OF_A_KIND)) {
     if (!witness) continue;
-    const body = (await bodiesAt(scene, [witness.object], witness.time)).get(witness.object.id);
+    const body = (await scene.bodiesAt([witness.object], witness.time)).get(witness.object.id);
     statements.push(...statedIn(body?.status).map((stated) => ({ ...stated, ...witness, isEvent: false })));
   }
   return statements;
@@ -99,8 +83,7 @@ async function fromEvents(scene: Scene, application: Application, episode: Episo
     .filter(({ warning, first, last }) => warning && last >= episode.from - 2000 && first <= episode.to)
     .sort((a, b) => a.first - b.first)
     .slice(0, MOST_EVENTS);
-  const bodies = await bodiesAt(
-    scene,
+  const bodies = await scene.bodiesAt(
     notices.map((notice) => notice.event),
     Math.min(Math.max(episode.to, ...notices.map(({ event }) => event.born)), scene.window.to),
   );

@@ -6,6 +6,10 @@ import type { StoredObject } from '../reader';
 import type { Tables } from '../tables';
 import { inChunks } from './chunked';
 
+export async function hasActors(db: Kysely<Tables>, source: number): Promise<boolean> {
+  return (await db.selectFrom('actors').select('time').where('source', '=', source).limit(1).execute()).length > 0;
+}
+
 export async function actorsOf(
   db: Kysely<Tables>,
   objects: readonly StoredObject[],

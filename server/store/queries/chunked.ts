@@ -1,5 +1,5 @@
 import type { Kysely } from 'kysely';
-import { chunks } from '@/lib/collections';
+import { chunks, collect } from '@/lib/collections';
 import type { Tables } from '../tables';
 import { type Counters, recordsIn, SPACES } from './records';
 
@@ -9,7 +9,7 @@ const KEYS_PER_QUERY = 1000;
 export async function inChunks<K, Row>(keys: readonly K[], query: (some: K[]) => Promise<Row[]>): Promise<Row[]> {
   const pages: Row[][] = [];
   for (const some of chunks(keys, KEYS_PER_QUERY)) pages.push(await query(some));
-  return pages.flat();
+  return collect(pages, (page) => page);
 }
 
 /**

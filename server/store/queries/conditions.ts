@@ -30,8 +30,17 @@ export function reachOf(grants: readonly Grant[]): Pick<ObjectFilter, 'types' | 
   return { types: listed(grants.map(({ type }) => type)), namespaces };
 }
 
-/** Grants in many namespaces tend to name the same types, and then share one term. */
+/** The authorizer hands out the same list for as long as its decisions hold. */
+const built = new WeakMap<readonly Grant[], Condition[]>();
+
 export function permitted(grants: readonly Grant[]): Condition[] {
+  const conditions = built.get(grants) ?? conditionsOf(grants);
+  built.set(grants, conditions);
+  return conditions;
+}
+
+/** Grants in many namespaces tend to name the same types, and then share one term. */
+function conditionsOf(grants: readonly Grant[]): Condition[] {
   if (grants.some((grant) => Object.values(grant).every((value) => value === undefined))) return [];
   const places = [
     ...groupBy(grants, (grant) => JSON.stringify([grant.namespace, grant.name, grant.createdSince])).values(),

@@ -1,5 +1,5 @@
 import type { Kysely } from 'kysely';
-import { compareText } from '@/lib/collections';
+import { collect, compareText } from '@/lib/collections';
 import { parseJson, stringifyJson } from '@/lib/json';
 import { parseSlotKey, type Slot, slotKey, type Window } from '@/lib/model';
 import type { Reference } from '../../derive/model';
@@ -42,7 +42,7 @@ function toSpans(rows: EdgeRow[], window: Window): Span[] {
 }
 
 async function toEdges(strings: Strings, spans: Span[], owners: readonly StoredObject[]): Promise<Edge[]> {
-  const text = await strings.texts(spans.flatMap((span) => [span.target, span.via]));
+  const text = await strings.texts(collect(spans, (span) => [span.target, span.via]));
   const objects = new Map(owners.map((object) => [object.id, object]));
   const vias = new Map<number, Via>();
   // By text, so that the order does not depend on what else the store holds.
@@ -53,7 +53,7 @@ async function toEdges(strings: Strings, spans: Span[], owners: readonly StoredO
       compareText(text(a.target), text(b.target)) ||
       compareText(text(a.via), text(b.via)),
   );
-  return spans.flatMap((span) => {
+  return collect(spans, (span) => {
     const via = vias.get(span.via) ?? (parseJson(text(span.via)) as Via);
     vias.set(span.via, via);
     const [relation, path, uid, detail] = via;

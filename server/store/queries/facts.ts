@@ -1,9 +1,10 @@
 import type { Kysely } from 'kysely';
-import { groupBy } from '@/lib/collections';
+import { collect, groupBy, unique } from '@/lib/collections';
 import type { Window } from '@/lib/model';
+import type { Backend } from '../backend';
 import type { Buckets, FactFilter, FactRow } from '../reader';
 import type { Strings } from '../strings';
-import type { FactTableRow, Tables } from '../tables';
+import { ALL_TIME, type FactTableRow, type Tables } from '../tables';
 import { inChunks } from './chunked';
 import { bucketOf, type Condition } from './conditions';
 import { inOrder } from './versions';
@@ -11,7 +12,7 @@ import { inOrder } from './versions';
 type Db = Kysely<Tables>;
 
 export async function decodeFacts(strings: Strings, rows: FactTableRow[]): Promise<FactRow[]> {
-  const text = await strings.texts(rows.flatMap((row) => [row.key, row.about, row.value]));
+  const text = await strings.texts(collect(rows, (row) => [row.key, row.about, row.value]));
   return rows.map(({ object, seq, time, key, about, value, at }) => ({
     object,
     seq,
@@ -53,11 +54,12 @@ export async function factsDuring(
 }
 
 /** Transitions to the filter's values, or nothing if no such fact was ever stored. */
-async function transitions(db: Db, strings: Strings, where: Condition, { key, values, about, window }: FactFilter) {
+async function transitions(backend: Backend, strings: Strings, where: Condition, filter: FactFilter) {
+  const { key, values, about, window } = filter;
   const ids = new Map((await strings.find([key, about ?? key, ...(values ?? [])])).map((row) => [row.text, row.id]));
-  const valueIds = values?.flatMap((value) => ids.get(value) ?? []);
+  const valueIds = values?.flatMap((value) => ids.get(value) ?? []) ?? backend.valuesOfFact?.(ids.get(key) ?? 0);
   if (!ids.has(key) || !ids.has(about ?? key) || valueIds?.length === 0) return undefined;
-  return db
+  return backend.db
     .selectFrom('facts')
     .crossJoin('objects')
     .whereRef('objects.id', '=', 'facts.object')
@@ -71,31 +73,58 @@ async function transitions(db: Db, strings: Strings, where: Condition, { key, va
     .$call((query) => ({ query }));
 }
 
-export async function findFacts(db: Db, strings: Strings, where: Condition, filter: FactFilter, limit: number) {
-  const found = await transitions(db, strings, where, filter);
+export async function findFacts(
+  backend: Backend,
+  strings: Strings,
+  where: Condition,
+  filter: FactFilter,
+  limit: number,
+) {
+  const found = await transitions(backend, strings, where, filter);
   const newestFirst = found?.query.selectAll('facts').orderBy('facts.time', 'desc').orderBy('facts.seq', 'desc');
   return decodeFacts(strings, (await newestFirst?.limit(limit).execute()) ?? []);
 }
 
-/** The objects that had a transition, most recent first. */
+/** The objects of which a fact may hold in the window, most recent first. It leaves out most, but not all, others. */
 export async function objectsWithFact(
-  db: Db,
+  backend: Backend,
   strings: Strings,
   where: Condition,
   filter: FactFilter,
 ): Promise<number[]> {
-  const found = await transitions(db, strings, where, filter);
+  const { since = ALL_TIME.from, window } = filter;
+  const found = await transitions(backend, strings, where, { ...filter, window: { from: since, to: window.to } });
   const rows = await found?.query
-    .select((eb) => ['facts.object as id', eb.fn.max('facts.time').as('last')])
-    .groupBy('facts.object')
+    .select((eb) => ['facts.object as id', 'facts.key', 'facts.about', eb.fn.max('facts.time').as('last')])
+    .groupBy(['facts.object', 'facts.key', 'facts.about'])
     .orderBy('last', 'desc')
     .orderBy('facts.object')
     .execute();
-  return rows?.map((row) => row.id) ?? [];
+  const earlier = rows?.filter(({ last }) => last < window.from) ?? [];
+  const latest = await inChunks(unique(earlier.map(({ id }) => id)), (some) =>
+    backend.db
+      .selectFrom('facts')
+      .select((eb) => ['object', 'about', eb.fn.max('time').as('last')])
+      .where('object', 'in', some)
+      .where('time', '<', window.from)
+      .where((eb) => eb(eb('key', '+', 0), '=', earlier[0]?.key ?? 0))
+      .groupBy(['object', 'about'])
+      .execute(),
+  );
+  const changed = new Map(latest.map(({ object, about, last }) => [`${object} ${about}`, last]));
+  return unique(
+    rows?.filter(({ id, about, last }) => last >= (changed.get(`${id} ${about}`) ?? last)).map(({ id }) => id) ?? [],
+  );
 }
 
-export async function countFacts(db: Db, strings: Strings, where: Condition, filter: FactFilter, buckets: Buckets) {
-  const found = await transitions(db, strings, where, filter);
+export async function countFacts(
+  backend: Backend,
+  strings: Strings,
+  where: Condition,
+  filter: FactFilter,
+  buckets: Buckets,
+) {
+  const found = await transitions(backend, strings, where, filter);
   const rows = await found?.query
     .select((eb) => [bucketOf('facts.time', buckets).as('bucket'), eb.fn.countAll<number>().as('count')])
     .groupBy('bucket')

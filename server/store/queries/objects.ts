@@ -1,5 +1,5 @@
 import { type Kysely, sql } from 'kysely';
-import { compareText, groupBy, unique } from '@/lib/collections';
+import { collect, compareText, groupBy, unique } from '@/lib/collections';
 import { type Slot, slotKey } from '@/lib/model';
 import type { ObjectRow, Tables } from '../tables';
 import { inChunks, rowsAfter } from './chunked';
@@ -71,17 +71,11 @@ export function objectsById(db: Db, ids: Iterable<number>): Promise<ObjectRow[]>
 
 /** Pairs each row with its object. A row whose object was erased in between is left out. */
 export async function withObjects<Row extends { object: number }>(db: Db, rows: Row[]): Promise<[ObjectRow, Row][]> {
-  const objects = new Map(
-    (
-      await objectsById(
-        db,
-        rows.map((row) => row.object),
-      )
-    ).map((object) => [object.id, object]),
-  );
-  return rows.flatMap((row) => {
+  const ids = rows.map((row) => row.object);
+  const objects = new Map((await objectsById(db, ids)).map((object) => [object.id, object]));
+  return collect(rows, (row) => {
     const object = objects.get(row.object);
-    return object ? [[object, row]] : [];
+    return object && [[object, row]];
   });
 }
 

@@ -1,5 +1,5 @@
 import { type Kysely, sql } from 'kysely';
-import { groupBy } from '@/lib/collections';
+import { collect, groupBy } from '@/lib/collections';
 import type { Window } from '@/lib/model';
 import type { Filtering } from '../../signal';
 import type { Version } from '../reader';
@@ -20,7 +20,7 @@ export interface StoredVersion extends Version {
 export const inOrder = (a: Origin, b: Origin): number => a.object - b.object || a.time - b.time || a.seq - b.seq;
 
 export async function decodeVersions(strings: Strings, rows: VersionRow[]): Promise<StoredVersion[]> {
-  const text = await strings.texts(rows.flatMap((row) => [row.filtering, row.manager]));
+  const text = await strings.texts(collect(rows, (row) => [row.filtering, row.manager]));
   const filterings = new Map<number, Filtering>();
   return rows.map((row) => {
     const filtering: Filtering = filterings.get(row.filtering) ?? JSON.parse(text(row.filtering));

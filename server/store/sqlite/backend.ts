@@ -1,12 +1,13 @@
 import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Kysely, SqliteDialect } from 'kysely';
+import type { Kysely } from 'kysely';
 import { codeOf, HindsightError, messageOf } from '@/lib/errors';
 import type { Backend, Batch, BodyKey } from '../backend';
-import type { Tables } from '../tables';
+import type { StringId, Tables } from '../tables';
 import { Bodies } from './bodies';
 import { applyBatch } from './commit';
 import { BUSY_MS, type Connection, connect, lock } from './connection';
+import { kyselyOn, valuesOfFact } from './queries';
 
 const DATABASE_FILE = 'history.db';
 /** Below this size rewriting the file takes a moment, and packs its half-empty pages. */
@@ -37,12 +38,16 @@ class SqliteBackend implements Backend {
     replayDepth: number,
     private readonly unlock?: () => void,
   ) {
-    this.db = new Kysely({ dialect: new SqliteDialect({ database: connection }) });
+    this.db = kyselyOn(connection);
     this.#bodies = new Bodies(connection, replayDepth);
   }
 
   async bodies(keys: readonly BodyKey[]) {
     return this.connection.db.transaction(() => this.#bodies.read(keys))();
+  }
+
+  valuesOfFact(key: StringId) {
+    return valuesOfFact(this.connection, key);
   }
 
   #write(work: () => void): void {

@@ -9,7 +9,6 @@ import { namespaceSlot, parseLabels } from '../../graph/links';
 import type { Scene } from '../../graph/scene';
 import { fitOf } from '../fit';
 import { representatives, type Suspect } from '../lineup';
-import { bodiesAt } from '../testimony';
 import { FIRST_LISTS_MS } from '../troubles/model';
 import { portsIn } from '../troubles/services';
 import type { Check, Hearing, Weighed } from './feature';
@@ -98,8 +97,7 @@ async function isOpen(
     .filter(({ type, died }) => type === NETWORK_POLICY && (died === null || died > time));
   const policies = [
     ...(
-      await bodiesAt(
-        scene,
+      await scene.bodiesAt(
         alive.filter((policy) => policy !== without),
         time,
       )

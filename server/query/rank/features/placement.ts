@@ -10,7 +10,6 @@ import { beganAt } from '../../graph/scene';
 import { hasMode } from '../case';
 import { podBehind, representatives } from '../lineup';
 import { keyOf } from '../settings';
-import { bodiesAt } from '../testimony';
 import type { Check, Feature, Hearing } from './feature';
 
 const ARRIVAL_MS = 45_000;
@@ -57,7 +56,7 @@ export async function documentOf(
   { scene, onset }: Hearing,
   object: StoredObject | undefined,
 ): Promise<KubeObject | undefined> {
-  return object && (await bodiesAt(scene, [object], Math.max(onset, object.born))).get(object.id);
+  return object && (await scene.bodiesAt([object], Math.max(onset, object.born))).get(object.id);
 }
 
 async function specOf(hearing: Hearing, pod = representatives(hearing.application, hearing.onset, hearing.failing)[0]) {
