@@ -1,6 +1,7 @@
-import { groupBy } from '@/lib/collections';
+import { collect, groupBy } from '@/lib/collections';
 import { records, text } from '@/lib/fields';
 import type { JsonObject } from '@/lib/json';
+import type { KubeObject } from '@/lib/model';
 import type { Reader } from '../store/reader';
 import { type KubeUser, type Rule, toRule } from './questions';
 
@@ -9,15 +10,21 @@ const TYPES = ['RoleBinding', 'ClusterRoleBinding', 'Role', 'ClusterRole'].map((
 
 export const ANY_RULE: Rule = { verbs: ['*'], apiGroups: ['*'], resources: ['*'], resourceNames: [] };
 
-interface Binding {
-  readonly subject: string;
+/** What matters of a role or a binding. */
+interface Part {
+  readonly key: string;
   /** Empty for a ClusterRoleBinding. */
   readonly namespace: string;
   readonly rules: Rule[];
+  /** The key of the role that it binds. */
+  readonly role: string;
+  readonly subjects: string[];
 }
 
 /** The recorded bindings by subject. They only suggest what to ask the cluster, and grant nothing. */
 export interface Bindings {
+  /** By the `seq` of the version that each was read from. */
+  readonly parts: ReadonlyMap<number, Part>;
   /** False where RoleBindings are not recorded, so that finding none says nothing. */
   readonly recorded: boolean;
   /** The rules bound to a user by namespace, with the cluster-wide ones under the empty name. */
@@ -30,27 +37,47 @@ function subjectKey(subject: JsonObject, bindingNamespace: string): string {
   return `User system:serviceaccount:${text(subject, 'namespace') || bindingNamespace}:${name}`;
 }
 
-async function currentBodies(reader: Reader) {
-  const now = Number.MAX_SAFE_INTEGER;
-  const objects = await reader.objects({ types: TYPES, during: { from: now, to: now } });
-  const versions = await reader.versionsAt(objects, now);
-  return [...(await reader.bodies([...versions.values()])).values()];
+function partOf(body: KubeObject): Part {
+  const namespace = text(body, 'metadata', 'namespace') ?? '';
+  const kind = text(body, 'roleRef', 'kind');
+  return {
+    key: `${body.kind} ${namespace} ${body.metadata.name}`,
+    namespace,
+    rules: records(body, 'rules').map(toRule),
+    role: `${kind} ${kind === 'Role' ? namespace : ''} ${text(body, 'roleRef', 'name')}`,
+    subjects: records(body, 'subjects').map((subject) => subjectKey(subject, namespace)),
+  };
 }
 
-export async function readBindings(reader: Reader): Promise<Bindings> {
-  const bodies = await currentBodies(reader);
-  const namespaceOf = (body: JsonObject) => text(body, 'metadata', 'namespace') ?? '';
-  const roles = new Map(bodies.map((body) => [`${body.kind} ${namespaceOf(body)} ${body.metadata.name}`, body]));
-  const bindings = bodies.flatMap((body): Binding[] => {
-    const namespace = namespaceOf(body);
-    const kind = text(body, 'roleRef', 'kind');
-    const role = roles.get(`${kind} ${kind === 'Role' ? namespace : ''} ${text(body, 'roleRef', 'name')}`);
-    const rules = role ? records(role, 'rules').map(toRule) : [ANY_RULE];
-    return records(body, 'subjects').map((subject) => ({ subject: subjectKey(subject, namespace), namespace, rules }));
-  });
+async function currentParts(reader: Reader, known: Bindings['parts']): Promise<Bindings['parts']> {
+  const now = Number.MAX_SAFE_INTEGER;
+  const objects = await reader.objects({ types: TYPES, during: { from: now, to: now } });
+  const versions = await reader.versionsAt(
+    objects.filter(({ head }) => !known.has(head)),
+    now,
+  );
+  const bodies = await reader.bodies([...versions.values()]);
+  const parts = new Map<number, Part>();
+  for (const { head } of objects) {
+    const body = bodies.get(head);
+    const part = body ? partOf(body) : known.get(head);
+    if (part) parts.set(head, part);
+  }
+  return parts;
+}
+
+/** Only what has changed since `earlier` is read: a large cluster has thousands of bindings. */
+export async function readBindings(reader: Reader, earlier?: Bindings): Promise<Bindings> {
+  const parts = await currentParts(reader, earlier?.parts ?? new Map());
+  const all = [...parts.values()];
+  const roles = new Map(all.map(({ key, rules }) => [key, rules]));
+  const bindings = collect(all, ({ subjects, namespace, role }) =>
+    subjects.map((subject) => ({ subject, namespace, rules: roles.get(role) ?? [ANY_RULE] })),
+  );
   const bySubject = groupBy(bindings, ({ subject }) => subject);
   return {
-    recorded: bodies.some((body) => body.kind === 'RoleBinding'),
+    parts,
+    recorded: all.some(({ key }) => key.startsWith('RoleBinding ')),
     rulesOf(user) {
       const keys = [`User ${user.name}`, ...user.groups.map((group) => `Group ${group}`)];
       const own = keys.flatMap((key) => bySubject.get(key) ?? []);

@@ -38,7 +38,8 @@ export function createClusterRights(library: Library, reviewer: Reviewer, cacheT
     const head = await library.head();
     const known = bindings.get(source.id);
     if (known && (known.head === head || Date.now() - known.read < cacheTime / 10)) return known.found;
-    const found = readBindings(library.reader(source, seeEverything));
+    const earlier = Promise.resolve(known?.found).catch(() => undefined);
+    const found = earlier.then((last) => readBindings(library.reader(source, seeEverything), last));
     bindings.set(source.id, { head, read: Date.now(), found });
     found.catch(() => bindings.delete(source.id));
     return found;
