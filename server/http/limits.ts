@@ -4,12 +4,22 @@ import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
 import type { Credential } from '../access/model';
 import { RateLimited } from './replies';
 
+/** The far end of the socket. The listener writes it over whatever was sent. */
+export const PEER_HEADER = 'hindsight-peer';
+
 const WINDOW_SECONDS = 10;
 /** Each unknown token costs its cluster a request, so these are limited far below a caller's own requests. */
 const FAILED_SIGN_INS = 30;
+/** A peer that is no proxy can claim any address, so it has a limit of its own, with room for a proxy's many users. */
+const FAILED_SIGN_INS_OF_PEER = 300;
 
 /** The last entry is the one that the nearest proxy, or else Next, wrote. */
 const addressOf = (headers: Headers) => headers.get('x-forwarded-for')?.split(',').at(-1)?.trim() ?? '';
+
+const failureLimits = (headers: Headers) => [
+  { key: `address ${addressOf(headers)}`, most: FAILED_SIGN_INS },
+  { key: `peer ${headers.get(PEER_HEADER)}`, most: FAILED_SIGN_INS_OF_PEER },
+];
 
 const secondsLeft = (state: RateLimiterRes) => Math.max(1, Math.ceil(state.msBeforeNext / 1000));
 
@@ -41,11 +51,13 @@ export class Limits {
   }
 
   async noteFailure(headers: Headers): Promise<void> {
-    await this.failures.penalty(addressOf(headers));
+    for (const { key } of failureLimits(headers)) await this.failures.penalty(key);
   }
 
   private async checkFailures(headers: Headers): Promise<void> {
-    const state = await this.failures.get(addressOf(headers));
-    if (state && state.consumedPoints >= FAILED_SIGN_INS) throw new RateLimited('failed sign-ins', secondsLeft(state));
+    for (const { key, most } of failureLimits(headers)) {
+      const state = await this.failures.get(key);
+      if (state && state.consumedPoints >= most) throw new RateLimited('failed sign-ins', secondsLeft(state));
+    }
   }
 }

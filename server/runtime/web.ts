@@ -7,6 +7,7 @@ import { type AddressInfo, isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { codeOf, HindsightError, messageOf } from '@/lib/errors';
+import { PEER_HEADER } from '../http/limits';
 
 interface NextApp {
   prepare(): Promise<void>;
@@ -23,6 +24,9 @@ export interface Listener {
 export async function listen(host: string, port: number): Promise<Listener> {
   // An upload of a large audit log takes as long as its import.
   const server = createServer({ requestTimeout: 0, headersTimeout: 60_000, maxHeaderSize: 64 * 1024 });
+  server.on('request', ({ headers, socket }) => {
+    headers[PEER_HEADER] = socket.remoteAddress;
+  });
   try {
     await once(server.listen(port, host), 'listening');
   } catch (cause) {
