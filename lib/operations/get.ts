@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { OperationTable } from './operation';
 import { count, coverage, flag, health, inClusters, json, ref, time, when, word, words } from './shapes';
 

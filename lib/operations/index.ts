@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { accessOperations } from './access';
 import { getOperations } from './get';
 import { historyOperations } from './history';

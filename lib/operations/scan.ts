@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { OperationTable } from './operation';
 import { change, coverage, inClusters, inWindow, ref, time, versionInfo, word, words } from './shapes';
 

@@ -5,7 +5,6 @@ import { LRUCache } from 'lru-cache';
 import { codeOf, messageOf } from '@/lib/errors';
 import { isObject } from '@/lib/json';
 import { formatTime } from '@/lib/time';
-import { log } from '../log';
 import type { Credential, Rights } from './model';
 import type { AccessSettings } from './settings';
 
@@ -56,13 +55,14 @@ async function userOf({ credential, rights }: AuditEntry, owner: string): Promis
 }
 
 /** Threads and commands share the file, so each line is one append and nobody keeps it open. */
-function append(path: string, line: object): void {
+async function append(path: string, line: object): Promise<void> {
   try {
     const file = statSync(path, { throwIfNoEntry: false });
     if (!file) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     else if (file.size > ROTATE_AT_BYTES) renameSync(path, `${path}.1`);
     appendFileSync(path, `${JSON.stringify(line)}\n`, { mode: 0o600 });
   } catch (error) {
+    const { log } = await import('../log');
     log.warn({ audit: line }, `Cannot write the audit log: ${messageOf(error)}`);
   }
 }
@@ -97,7 +97,7 @@ export function createAuditLog(settings: Pick<AccessSettings, 'auditLog'> & { re
       if (facts.user === null && isRepeated(facts.outcome, MOST_REPEATS_BY_STRANGERS)) return;
       const line = { version: FORMAT_VERSION, time: formatTime(Date.now()), ...facts };
       if (path === '-') process.stderr.write(`${JSON.stringify({ audit: line })}\n`);
-      else append(path, line);
+      else await append(path, line);
     },
   };
 }

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseSpan } from '@/lib/time';
 
 // Each of these may come from a variable, so it also takes text.

@@ -1,6 +1,6 @@
 // The bundle format, which docs/bundles.md describes. Anyone can write such a file, so all of it is checked on reading.
 import { hash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { json, ref, time } from '@/lib/operations/shapes';
 
 export const FORMAT = 'hindsight-bundle';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseSpan } from '@/lib/time';
 
 /** Timers overflow past 24 days. */

@@ -22,6 +22,7 @@ export interface GateOptions {
 
 function parseInput<N extends OperationName>(name: N, input: unknown): Input<N> {
   const parsed = operations[name].input.safeParse(input ?? {}, {
+    jitless: true,
     error: (issue) => (issue.input === undefined ? 'is required' : undefined),
   });
   if (parsed.success) return parsed.data as Input<N>;

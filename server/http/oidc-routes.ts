@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { HindsightError } from '@/lib/errors';
 import { formatTime } from '@/lib/time';
 import { Cookie } from './cookies';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HindsightError } from '@/lib/errors';
 import type { SessionInfo } from '@/lib/operations/access';
 import { formatTime } from '@/lib/time';

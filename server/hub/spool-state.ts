@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fromJson, type JsonValue, toJson } from '@bufbuild/protobuf';
-import { z } from 'zod';
+import * as z from 'zod';
 import { HindsightError } from '@/lib/errors';
 import type { CapturePolicy } from '../filter/policy';
 import type { Offset, Signal } from '../signal';

@@ -1,6 +1,6 @@
 // Signals as they lie in a spool and travel to the hub.
 import { create, fromBinary, type MessageInitShape, toBinary } from '@bufbuild/protobuf';
-import { z } from 'zod';
+import * as z from 'zod';
 import { records, text } from '@/lib/fields';
 import { parseJson, stringifyJson } from '@/lib/json';
 import { type KubeObject, typeOf } from '@/lib/model';

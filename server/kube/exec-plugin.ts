@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { z } from 'zod';
+import * as z from 'zod';
 import { codeOf, messageOf } from '@/lib/errors';
 import type { ExecEntry } from './kubeconfig-file';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
-import { z } from 'zod';
+import * as z from 'zod';
 import { hashBody } from '../hash';
 import { loadKubeconfig } from './kubeconfig';
 

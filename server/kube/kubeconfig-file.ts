@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { LineCounter, parseDocument } from 'yaml';
-import { z } from 'zod';
+import { CORE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
+import * as z from 'zod';
 import { codeOf, HindsightError, messageOf } from '@/lib/errors';
 
 const word = z.string().nullish();
@@ -65,16 +65,18 @@ export type KubeconfigFile = z.infer<typeof kubeconfigFile>;
 const broken = (path: string, cause: string) =>
   new HindsightError('unreadable', `The kubeconfig ${path} cannot be used: ${cause}.`);
 
+/** Without timestamps, so that a context named for a date keeps its name. */
+const schema = CORE_SCHEMA.extend({
+  implicit: [new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (key) => key === '<<' })],
+});
+
 /** The parser's own messages quote the line, which may hold a token. */
 function parseYaml(path: string, source: string): unknown {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(source, { lineCounter, uniqueKeys: false, merge: true, logLevel: 'error' });
-  const [error] = document.errors;
-  if (error) throw broken(path, `line ${lineCounter.linePos(error.pos[0]).line} is not valid YAML`);
   try {
-    return document.toJS() ?? {};
-  } catch {
-    throw broken(path, 'its YAML aliases cannot be resolved');
+    return loadAll(source, null, { schema, json: true })[0] ?? {};
+  } catch (error) {
+    const line = error instanceof YAMLException && error.mark ? `line ${error.mark.line + 1}` : 'it';
+    throw broken(path, `${line} is not valid YAML`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import { HindsightError } from '@/lib/errors';
 import { text } from '@/lib/fields';
 import { stringifyJson } from '@/lib/json';

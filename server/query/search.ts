@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HindsightError } from '@/lib/errors';
 import type { Window } from '@/lib/model';
 import type { Input, Output } from '@/lib/operations';

@@ -8,7 +8,6 @@ import type { ProcessReviewer } from '../access/reviewer';
 import type { Gate } from '../gate/service';
 import type { Scribe } from '../ingest/scribe';
 import type { Member } from '../kube/model';
-import { log } from '../log';
 import type { Backend } from '../store/backend';
 import { openBackend } from './backend';
 import { deferred } from './deferred';
@@ -48,7 +47,7 @@ async function findMembersIfAny(settings: Settings): Promise<Member[]> {
   } catch (error) {
     // A kubeconfig that nobody asked for must not hide the imports.
     if (namesClusters(settings)) throw error;
-    log.warn(messageOf(error));
+    (await import('../log')).log.warn(messageOf(error));
     return [];
   }
 }

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import envPaths from 'env-paths';
-import { z } from 'zod';
+import * as z from 'zod';
 import { HindsightError } from '@/lib/errors';
 import { parseSpan } from '@/lib/time';
 import { accessSettings } from '../access/settings';
@@ -82,7 +82,10 @@ export async function loadSettings(
     typeof file === 'string'
       ? (await import('./config-file')).readConfig(file, SETTING_KEYS)
       : { values: {}, policy: undefined };
-  const parsed = schema.safeParse({ ...given(Object.entries(config.values)), ...fromEnv, ...fromFlags });
+  const parsed = schema.safeParse(
+    { ...given(Object.entries(config.values)), ...fromEnv, ...fromFlags },
+    { jitless: true },
+  );
   if (parsed.success) return { ...parsed.data, policy: config.policy };
   const origin = (key: string) =>
     key in fromFlags

@@ -8,13 +8,16 @@ const adapted = new WeakMap<Statement, SqliteStatement>();
 
 /** The driver builds a row as an array a third faster than as an object, even with the copy that is made here. */
 function readingArrays(statement: Statement<unknown[], unknown[]>): SqliteStatement {
-  const names = statement.columns().map(({ name }) => name);
+  const names = statement
+    .raw()
+    .columns()
+    .map(({ name }) => name);
   const toRow = (values: unknown[]) => {
     const row: Record<string, unknown> = {};
     for (let i = 0; i < names.length; i++) row[names[i] as string] = values[i];
     return row;
   };
-  const all: SqliteStatement['all'] = (parameters) => statement.raw().all(parameters).map(toRow);
+  const all: SqliteStatement['all'] = (parameters) => statement.all(parameters).map(toRow);
   return { reader: true, all, iterate: (parameters) => all(parameters).values(), run: (some) => statement.run(some) };
 }
 
