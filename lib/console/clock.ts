@@ -50,8 +50,6 @@ export function clockIn(zone: Zone) {
   };
 }
 
-export type Clock = ReturnType<typeof clockIn>;
-
 const LEAST_SPAN = 2000;
 
 /** Slides a view until it lies inside its bounds. */

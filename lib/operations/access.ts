@@ -29,8 +29,6 @@ const activity = z.object({
   items: z.array(z.object({ object: ref, version: z.string(), time, deleted: z.boolean() })),
   more: z.boolean().describe('Further versions were stored than are listed'),
 });
-/** The data of a `versions` event of the live stream. */
-export type Activity = z.infer<typeof activity>;
 
 /** The answer of `/auth/session`. */
 export interface SessionInfo {

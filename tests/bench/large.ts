@@ -1,52 +1,15 @@
-// A million versions: the rate at which they are stored, and how fast they are read with RBAC on.
+// How fast a million versions are read with RBAC on.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { httpClient } from '@/lib/client';
-import { parseJson } from '@/lib/json';
 import { startControlPlane } from '../support/control-plane';
 import { openStore, scratch, serve, until } from '../support/hindsight';
-import { grow, INCIDENTS, seeded, shiftOf, waveStart } from './grow';
-import { cpuSeconds, percentile, report } from './measure';
+import { fill, SOURCE } from './fill';
+import { INCIDENTS, seeded, shiftOf, waveStart } from './grow';
+import { percentile, report } from './measure';
 
 const HOUR = 3_600_000;
-const BATCH = 1000;
-const SOURCE = { key: 'live:bench', name: 'bench', kind: 'live' };
 const iso = (time) => new Date(time).toISOString();
-
-/** Only the filter and the write path are timed, not the generator. */
-async function fill(store, total) {
-  const start = Date.now() - Math.ceil(total / 7000 + 2) * HOUR;
-  const { source } = await store.scribe.open(SOURCE);
-  await store.scribe.append(source.id, [{ kind: 'started', time: start }]);
-  const marks = [{ versions: 0, seconds: 0 }];
-  let [lines, teams] = [[], 0];
-  for (const line of grow({ start, copies: false })) {
-    if (lines.push(line) < BATCH) continue;
-    const before = cpuSeconds();
-    const signals = lines.map((text) => {
-      const { time, type, object } = parseJson(text);
-      const baseline = type === 'ADDED' && Date.parse(object.metadata.creationTimestamp) < Date.parse(time) - 5000;
-      return store.filter.apply({
-        kind: 'observed',
-        time: Date.parse(time),
-        deleted: type === 'DELETED',
-        via: baseline ? 'baseline' : 'watch',
-        object,
-      });
-    });
-    const { versions } = await store.scribe.append(source.id, signals);
-    marks.push({ versions: marks.at(-1).versions + versions, seconds: marks.at(-1).seconds + cpuSeconds() - before });
-    [lines, teams] = [[], 2 * Math.floor((signals.at(-1).time - start) / HOUR)];
-    if (marks.at(-1).versions >= total) break;
-  }
-  const rate = (end) => {
-    const [from, to] = [end - total / 20, end].map((versions) => marks.find((mark) => mark.versions >= versions));
-    return (to.versions - from.versions) / (to.seconds - from.seconds);
-  };
-  report(`Versions stored in a second of CPU, at ${total / 10}`, rate(total / 10), '/s');
-  report(`The rate at ${total}, against that`, (100 * rate(total)) / rate(total / 10), '%', 70, true);
-  return { start, teams };
-}
 
 /** Each kind of question, about a random team. */
 function questions({ start, teams }, random) {
@@ -104,7 +67,7 @@ async function timeQuestions(call, shape, rounds) {
   for (const timed of [false, true]) {
     for (const [what, limit, ask] of questions(shape, seeded(7))) {
       const times = [];
-      for (let i = 0; i < (limit >= 500 ? rounds / 5 : rounds); i++) {
+      for (let i = 0; i < (limit >= 500 ? rounds / 2 : rounds); i++) {
         const started = performance.now();
         await ask(call);
         times.push(performance.now() - started);

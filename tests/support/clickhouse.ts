@@ -35,8 +35,6 @@ export function lacksClickHouse(): boolean {
   return true;
 }
 
-export type TestClickHouse = Awaited<ReturnType<typeof startClickHouse>>;
-
 export async function startClickHouse() {
   const folder = mkdtempSync(join(tmpdir(), 'hindsight-clickhouse-'));
   let child: ChildProcess;

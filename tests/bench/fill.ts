@@ -1,0 +1,64 @@
+// Fills a store through the filter and the write path, and compares its last rate with that of a tenth its size.
+import { parseJson } from '@/lib/json';
+import { openStore } from '../support/hindsight';
+import { grow } from './grow';
+import { cpuSeconds, report } from './measure';
+
+const HOUR = 3_600_000;
+const BATCH = 1000;
+export const SOURCE = { key: 'live:bench', name: 'bench', kind: 'live' };
+
+function observation(text) {
+  const { time, type, object } = parseJson(text);
+  const baseline = type === 'ADDED' && Date.parse(object.metadata.creationTimestamp) < Date.parse(time) - 5000;
+  const via = baseline ? 'baseline' : 'watch';
+  return { kind: 'observed', time: Date.parse(time), deleted: type === 'DELETED', via, object };
+}
+
+/** Each `step` stores one batch. The generator is not timed. */
+async function feeder(store, start) {
+  const { source } = await store.scribe.open(SOURCE);
+  await store.scribe.append(source.id, [{ kind: 'started', time: start }]);
+  const lines = grow({ start, copies: false });
+  const fed = {
+    versions: 0,
+    seconds: 0,
+    time: start,
+    async step() {
+      const batch = Array.from({ length: BATCH }, () => lines.next().value);
+      const before = cpuSeconds();
+      const signals = batch.map((text) => store.filter.apply(observation(text)));
+      fed.versions += (await store.scribe.append(source.id, signals)).versions;
+      fed.seconds += cpuSeconds() - before;
+      fed.time = signals.at(-1).time;
+    },
+  };
+  return fed;
+}
+
+/** The two stores take their last batches in turn, so that the machine's changes of pace hit both alike. */
+async function compareRates(small, large, total) {
+  const lap = total / 20;
+  while (small.versions < total / 10 - lap) await small.step();
+  while (large.versions < total - lap) await large.step();
+  const marks = [{ ...small }, { ...large }];
+  while (large.versions < total) for (const one of [small, large]) await one.step();
+  const [early, late] = [small, large].map(
+    ({ versions, seconds }, i) => (versions - marks[i].versions) / (seconds - marks[i].seconds),
+  );
+  report(`Versions stored in a second of CPU, at ${total / 10}`, early, '/s');
+  report(`The rate at ${total}, against that`, (100 * late) / early, '%', 70, true);
+}
+
+export async function fill(store, total) {
+  const start = Date.now() - Math.ceil(total / 7000 + 2) * HOUR;
+  const large = await feeder(store, start);
+  // ClickHouse's work is in another process, so its CPU would not be counted.
+  if (store.settings.clickhouseUrl) while (large.versions < total) await large.step();
+  else {
+    const other = await openStore();
+    await compareRates(await feeder(other, start), large, total);
+    await other.close();
+  }
+  return { start, teams: 2 * Math.floor((large.time - start) / HOUR) };
+}
