@@ -11,6 +11,7 @@ import { follow, offsetOf } from '../time/pointer';
 const BARS_HEIGHT = 26;
 const KEY_STEPS = 100;
 const FLAG_HALF = 32;
+const FLAG_STEP = 2 * FLAG_HALF;
 
 interface RulerProps {
   histogram: Histogram;
@@ -65,29 +66,45 @@ const LINES = {
   onset: { line: 'border-bad-solid border-dashed', flag: 'bg-bad-wash text-bad ring-1 ring-bad-solid/40' },
 };
 
+/** The time above which a moment's flag stands: its own, unless the cursor's flag would cover it there. */
+export function flagBeside(time: number, cursor: number, scale: TimeScale): number {
+  const room = { from: FLAG_HALF, to: (scale.range()[1] ?? 0) - FLAG_HALF };
+  const [x, taken] = [clamp(scale(time), room), clamp(scale(cursor), room)];
+  if (Math.abs(x - taken) >= FLAG_STEP || Math.abs(scale(cursor) - taken) > FLAG_HALF + 1) return time;
+  const sides = time <= cursor ? [taken - FLAG_STEP, taken + FLAG_STEP] : [taken + FLAG_STEP, taken - FLAG_STEP];
+  return scale.invert(sides.find((side) => side === clamp(side, room)) ?? x);
+}
+
 /** A moment, drawn through the ruler and every lane. */
 export function TimeLine({
   look,
   time,
+  flag = time,
   scale,
   children,
 }: {
   look: keyof typeof LINES;
   time: number;
+  flag?: number;
   scale: TimeScale;
   children: string;
 }) {
   const [x, width = 0] = [scale(time), scale.range()[1]];
   if (x < 0 || x > width + 1) return null;
+  const left = clamp(scale(flag), { from: FLAG_HALF, to: width - FLAG_HALF });
   return (
     <>
-      <div className={clsx('absolute top-4 bottom-0 border-l', LINES[look].line)} style={{ left: x }} />
+      <div className={clsx('absolute top-2.5 bottom-0 border-l', LINES[look].line)} style={{ left: x }} />
+      <div
+        className={clsx('absolute top-2.5 border-t', LINES[look].line)}
+        style={{ left: Math.min(x, left), width: Math.abs(x - left) }}
+      />
       <span
         className={clsx(
           'absolute top-0.5 -translate-x-1/2 whitespace-nowrap rounded px-1.5 font-medium text-xs tabular-nums',
           LINES[look].flag,
         )}
-        style={{ left: clamp(x, { from: FLAG_HALF, to: width - FLAG_HALF }) }}
+        style={{ left }}
       >
         {children}
       </span>

@@ -17,7 +17,7 @@ import { useWidth } from '../ui/use-width';
 import { LABEL_WIDTH } from './lane-row';
 import { type Choice, Lanes } from './lanes';
 import { Legend } from './legend';
-import { Ruler, TimeLine } from './ruler';
+import { flagBeside, Ruler, TimeLine } from './ruler';
 import { Transport } from './transport';
 
 const PARAMETERS = {
@@ -86,6 +86,8 @@ export function Timeline({
   useKeys({ '+': zoom(0.5), '-': zoom(2) });
 
   const trackBox = { left: LABEL_WIDTH, width };
+  const flagOf = (time: number) => flagBeside(time, at, scale);
+
   return (
     <section aria-label="Timeline" className="flex min-h-0 flex-1 flex-col">
       <div className="flex h-9 shrink-0 items-center gap-0.5 overflow-x-auto border-b px-2">
@@ -126,7 +128,7 @@ export function Timeline({
           </p>
           <div ref={track} className="min-w-0 flex-1">
             <Ruler
-              flagged={[onset ?? [], compared ?? []].flat()}
+              flagged={[onset ?? [], compared ?? []].flat().map(flagOf)}
               histogram={histogram}
               unrecorded={unrecorded(gaps)}
               scale={scale}
@@ -146,12 +148,12 @@ export function Timeline({
         />
         <div aria-hidden className="pointer-events-none absolute inset-y-0" style={trackBox}>
           {onset !== undefined && (
-            <TimeLine look="onset" time={onset} scale={scale}>
+            <TimeLine look="onset" time={onset} flag={flagOf(onset)} scale={scale}>
               Onset
             </TimeLine>
           )}
           {compared !== undefined && (
-            <TimeLine look="compared" time={compared} scale={scale}>
+            <TimeLine look="compared" time={compared} flag={flagOf(compared)} scale={scale}>
               {clock.time(compared)}
             </TimeLine>
           )}

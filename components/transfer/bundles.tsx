@@ -30,7 +30,7 @@ export function Bundles() {
             <Package className="text-accent" />
             <p className="flex-1 truncate">
               <span className="font-semibold">{title}</span>{' '}
-              <span className="text-faint">· a bundle with {counted(pins.length, 'pin')}</span>
+              <span className="text-faint">· a bundle{pins.length > 0 && ` with ${counted(pins.length, 'pin')}`}</span>
             </p>
             <Button onClick={() => setReport(bundle.report)}>Report</Button>
             <Link href={href} className={buttonClass('primary')}>
