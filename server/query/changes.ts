@@ -30,12 +30,9 @@ async function read(reader: Reader, window: Window, { namespace, type, name }: I
   const buckets = bucketsOf(window);
   return {
     edits: edits.map((edit): Attributed => {
-      const actor = actorOf(actors.get(edit.object.id), {
-        ...edit,
-        deleted: edit.action === 'deleted',
-        baseline: false,
-      });
-      return { ...edit, reader, user: actor?.user, manager: edit.manager ?? (actor?.manager || null) };
+      const writers = actors.get(edit.object.id);
+      const actor = writers && actorOf(writers, { ...edit, deleted: edit.action === 'deleted', baseline: false });
+      return { reader, ...edit, user: actor?.user, manager: edit.manager ?? (actor?.manager || null) };
     }),
     changes: await reader.countEdits(filter, buckets),
     trouble: [

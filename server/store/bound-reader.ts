@@ -5,7 +5,7 @@ import type { Source } from '../signal';
 import type { Backend } from './backend';
 import { documents } from './documents';
 import { actorsOf, hasActors } from './queries/actors';
-import { allOf, type Condition, matching, permitted, reachOf } from './queries/conditions';
+import { allOf, type Condition, livingDuring, matching, permitted, reachOf } from './queries/conditions';
 import type { CoverageCache } from './queries/coverage';
 import { edgesFrom, edgesTo } from './queries/edges';
 import { countEdits, findEdits } from './queries/edits';
@@ -93,7 +93,7 @@ export function bindReader(
       db,
       source.id,
       slots,
-      allOf([...matching(source.id, { during }), ...(await visible(about(slots)))]),
+      allOf([...livingDuring(during), ...(await visible(about(slots)))]),
     );
     return handOut(rows).sort((a, b) => a.born - b.born || a.id - b.id);
   }

@@ -6,6 +6,7 @@ import { applyRetention } from '@/server/ingest/retention';
 import { verify } from '@/server/ingest/verify';
 import { ALL_TIME } from '@/server/store/tables';
 import { lacksClickHouse, startClickHouse } from '../support/clickhouse';
+import { until } from '../support/hindsight';
 import {
   ACTOR,
   allRows,
@@ -264,9 +265,7 @@ for (const [name, newUrl] of Object.entries(URLS)) {
         await store.journal.write(async (draft) => draft.removals.derived.push({ object: 1, ...ALL_TIME }));
         expect((await verify(store.backend, [])).damaged).not.toEqual([]);
         await new Rebuilder(store.journal).start();
-        await expect
-          .poll(() => rebuildProgress(store.library.records), { timeout: 120_000, interval: 300 })
-          .toMatchObject({ running: false });
+        await until('the rebuild', async () => (await rebuildProgress(store.library.records))?.running === false, 120);
         expect(await allRows(store.backend)).toMatchObject(before);
       });
 

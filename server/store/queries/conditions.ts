@@ -1,5 +1,6 @@
 import { type Expression, expressionBuilder, type SqlBool, sql } from 'kysely';
 import { groupBy, unique } from '@/lib/collections';
+import type { Window } from '@/lib/model';
 import type { Grant, ObjectFilter } from '../reader';
 import type { Tables } from '../tables';
 
@@ -82,13 +83,15 @@ export function matching(source: number, filter: ObjectFilter): Condition[] {
     const inName = sql<SqlBool>`instr(lower(${eb.ref('objects.name')}), ${nameContains.toLowerCase()}) > 0`;
     conditions.push(eb.or([inName, eb('objects.namespace', '=', nameContains)]));
   }
-  if (during) {
-    conditions.push(
-      eb('objects.born', '<=', during.to),
-      eb.or([eb('objects.died', 'is', null), eb('objects.died', '>', during.from)]),
-    );
-  }
-  return conditions;
+  return [...conditions, ...livingDuring(during)];
+}
+
+export function livingDuring(window: Window | undefined): Condition[] {
+  if (!window) return [];
+  return [
+    eb('objects.born', '<=', window.to),
+    eb.or([eb('objects.died', 'is', null), eb('objects.died', '>', window.from)]),
+  ];
 }
 
 export const allOf = (conditions: Condition[]): Condition => eb.and(conditions);

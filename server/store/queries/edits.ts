@@ -8,7 +8,6 @@ import type { Tables } from '../tables';
 import { inChunks } from './chunked';
 import { bucketOf, type Condition } from './conditions';
 import { withObjects } from './objects';
-import { versionsBySeq } from './versions';
 
 type Db = Kysely<Tables>;
 
@@ -47,16 +46,17 @@ export async function findEdits(
       .execute(),
   );
   const rows = found.sort((a, b) => b.time - a.time || b.seq - a.seq).slice(0, limit);
-  const versions = new Map(
-    (
-      await versionsBySeq(
-        db,
-        rows.map((row) => row.seq),
-      )
-    ).map((row) => [row.seq, row]),
+  const seqs = rows.map((row) => row.seq);
+  const origins = await inChunks(seqs, (some) =>
+    db
+      .selectFrom('versions')
+      .select(['seq', 'manager', 'resourceVersion', 'notBefore'])
+      .where('seq', 'in', some)
+      .execute(),
   );
-  const text = await strings.texts([...versions.values()].map((version) => version.manager));
-  return (await withObjects(db, rows)).map(([object, { seq, time, action, echo, changes }]) => {
+  const versions = new Map(origins.map((row) => [row.seq, row]));
+  const text = await strings.texts(origins.map((version) => version.manager));
+  return (await withObjects(db, rows, filter.objects)).map(([object, { seq, time, action, echo, changes }]) => {
     const { manager, resourceVersion = '', notBefore = null } = versions.get(seq) ?? {};
     const decoded = parseJson(changes) as [Change['path'], Change['before'], Change['after']][];
     return {

@@ -1,11 +1,16 @@
 import { type Kysely, sql } from 'kysely';
-import { collect, compareText, groupBy, unique } from '@/lib/collections';
+import { chunks, collect, compareText, groupBy, unique } from '@/lib/collections';
 import { type Slot, slotKey } from '@/lib/model';
+import type { StoredObject } from '../reader';
 import type { ObjectRow, Tables } from '../tables';
 import { inChunks, rowsAfter } from './chunked';
 import type { Condition } from './conditions';
 
 type Db = Kysely<Tables>;
+
+/** Lookups of a few names each share a query, which costs more than they do. */
+const SMALL_PROBE = 50;
+const PROBES_PER_QUERY = 16;
 
 export function listObjects(db: Db, where: Condition, page?: { after?: Slot & { id: number }; limit: number }) {
   let query = db
@@ -30,23 +35,33 @@ export async function objectsInSlots(
   where?: Condition,
 ): Promise<ObjectRow[]> {
   const wanted = new Map(slots.map((slot) => [slotKey(slot), slot]));
+  const probes = collect(groupBy(wanted.values(), (slot) => slot.type).values(), (ofType) => [
+    ...fewNamespaces(ofType.toSorted((a, b) => compareText(a.namespace, b.namespace))),
+  ]);
+  const small = probes.filter((some) => some.length <= SMALL_PROBE);
+  const large = probes.filter((some) => some.length > SMALL_PROBE).map((some) => [some]);
   const pages: ObjectRow[][] = [];
-  for (const [type, ofType] of groupBy(wanted.values(), (slot) => slot.type)) {
-    const sorted = ofType.toSorted((a, b) => compareText(a.namespace, b.namespace));
-    for (const some of fewNamespaces(sorted)) {
-      const query = db
-        .selectFrom('objects')
-        .selectAll()
-        .where('source', '=', source)
-        .where('type', '=', type)
-        .where('namespace', 'in', unique(some.map((slot) => slot.namespace)))
-        .where('name', 'in', unique(some.map((slot) => slot.name)));
-      const asked = new Set(some.map(slotKey));
-      const rows = await (where ? query.where(where) : query).execute();
-      pages.push(rows.filter((row) => asked.has(slotKey(row))));
-    }
+  for (const together of [...chunks(small, PROBES_PER_QUERY), ...large]) {
+    const query = db
+      .selectFrom('objects')
+      .selectAll()
+      .where((eb) =>
+        eb.or(
+          together.map((some) =>
+            eb.and([
+              eb('source', '=', source),
+              eb('type', '=', some[0]?.type ?? ''),
+              eb('namespace', 'in', unique(some.map((slot) => slot.namespace))),
+              eb('name', 'in', unique(some.map((slot) => slot.name))),
+            ]),
+          ),
+        ),
+      );
+    const asked = new Set(collect(together, (some) => some.map(slotKey)));
+    const rows = await (where ? query.where(where) : query).execute();
+    pages.push(rows.filter((row) => asked.has(slotKey(row))));
   }
-  return pages.flat();
+  return collect(pages, (page) => page);
 }
 
 /** The index is probed for every namespace with every name, so each query takes only so many pairs. */
@@ -70,9 +85,13 @@ export function objectsById(db: Db, ids: Iterable<number>): Promise<ObjectRow[]>
 }
 
 /** Pairs each row with its object. A row whose object was erased in between is left out. */
-export async function withObjects<Row extends { object: number }>(db: Db, rows: Row[]): Promise<[ObjectRow, Row][]> {
+export async function withObjects<Row extends { object: number }>(
+  db: Db,
+  rows: Row[],
+  known?: readonly StoredObject[],
+): Promise<[StoredObject, Row][]> {
   const ids = rows.map((row) => row.object);
-  const objects = new Map((await objectsById(db, ids)).map((object) => [object.id, object]));
+  const objects = new Map((known ?? (await objectsById(db, ids))).map((object) => [object.id, object]));
   return collect(rows, (row) => {
     const object = objects.get(row.object);
     return object && [[object, row]];

@@ -88,14 +88,16 @@ export async function versionsDuring(db: Db, objects: readonly number[], window:
 /** The version in force. The latest index answers for every object that has not changed since. */
 export async function versionsAt(
   db: Db,
-  objects: readonly Pick<ObjectRow, 'id' | 'head'>[],
+  objects: readonly Pick<ObjectRow, 'id' | 'head' | 'died'>[],
   time: number,
 ): Promise<VersionRow[]> {
+  const diedSince = objects.filter(({ died }) => died !== null && died > time).map(({ id }) => id);
+  const others = objects.filter(({ died }) => died === null || died <= time);
   const heads = await versionsBySeq(
     db,
-    objects.map((object) => object.head),
+    others.map(({ head }) => head),
   );
-  const changedSince = heads.filter((head) => head.time > time).map((head) => head.object);
+  const changedSince = [...diedSince, ...heads.filter((head) => head.time > time).map((head) => head.object)];
   const earlier = await versionsDuring(db, changedSince, { from: time + 1, to: time });
   return [...heads.filter((head) => head.time <= time), ...earlier];
 }
