@@ -1,12 +1,14 @@
 import clsx from 'clsx';
-import { CircleCheck, CircleX, Flag } from 'lucide-react';
+import { CircleCheck, CircleDashed, CircleX, Flag } from 'lucide-react';
 import { unique } from '@/lib/collections';
 import { millis } from '@/lib/console/clock';
 import { formatSpan } from '@/lib/time';
 import type { Finding } from '../investigation/use-investigation';
 import { Time } from '../time/clock';
 
-function headline({ symptoms, onset, recovered, to }: Finding) {
+function headline({ verdict, symptoms, onset, recovered, to }: Finding) {
+  if (!onset && verdict !== 'healthy')
+    return { Icon: CircleDashed, colour: 'text-faint', text: 'Nothing was recorded in this window' };
   if (!onset) return { Icon: CircleCheck, colour: 'text-good', text: 'No trouble visible in Kubernetes objects' };
   const since = <Time value={onset} near={to} />;
   if (symptoms.length === 0) return { Icon: Flag, colour: 'text-bad', text: <>Marked broken at {since}</> };
@@ -22,6 +24,7 @@ function headline({ symptoms, onset, recovered, to }: Finding) {
 
 function advice({ verdict, coverage, onset }: Finding): string | undefined {
   if (verdict === 'cause-found') return undefined;
+  if (!onset && verdict !== 'healthy') return 'Choose another window. Coverage shows when there is history.';
   const gap = coverage.gaps.length > 0 ? ' Part of this window was not recorded: see Coverage.' : '';
   return onset
     ? `Widen the window, or look for a cause outside the cluster.${gap}`

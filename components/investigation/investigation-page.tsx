@@ -64,7 +64,6 @@ function Workbench({ timeline, investigation }: { timeline: Output<'timeline'>; 
       <Panes investigation={investigation} onInvestigate={onInvestigate} />
       <Timeline
         {...{ lanes, leading, window, at, lit, actions, onInvestigate }}
-        histogram={timeline.histogram}
         gaps={timeline.coverage.gaps}
         truncated={timeline.truncated}
         onset={onset ? millis(onset) : undefined}

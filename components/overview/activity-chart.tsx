@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { clamp, windowOf, zoomAbout } from '@/lib/console/clock';
 import { unrecorded } from '@/lib/console/gaps';
 import { holds } from '@/lib/console/lanes';
-import { counted } from '@/lib/console/words';
+import { counted, keyOf } from '@/lib/console/words';
 import type { Window } from '@/lib/model';
 import type { Output } from '@/lib/operations';
 import { timeText, usePlace } from '../data/parameters';
@@ -26,7 +26,13 @@ const Swatch = ({ className, children }: { className: string; children: string }
   </span>
 );
 
-export function ActivityChart({ answer, marked }: { answer: Output<'changes'>; marked?: Window }) {
+interface ActivityChartProps {
+  answer: Output<'changes'>;
+  incidents?: Output<'investigate'>['incidents'];
+  marked?: Window;
+}
+
+export function ActivityChart({ answer, incidents = [], marked }: ActivityChartProps) {
   const { histogram, coverage } = answer;
   const clock = useClock();
   const { set } = usePlace();
@@ -59,6 +65,7 @@ export function ActivityChart({ answer, marked }: { answer: Output<'changes'>; m
       className="rounded-lg border bg-surface px-4 pt-1.5 pb-1 shadow-card"
     >
       <div className="flex items-center gap-4 pb-1 text-sm text-soft">
+        {incidents.length > 0 && <Swatch className="h-1! w-4! rounded-full! bg-bad-solid">Incident</Swatch>}
         <Swatch className="bg-bad-solid">Trouble</Swatch>
         <Swatch className="bg-accent-solid">Changes</Swatch>
         {gaps.length > 0 && <Swatch className="hatched border border-line-strong">Not recording</Swatch>}
@@ -94,6 +101,14 @@ export function ActivityChart({ answer, marked }: { answer: Output<'changes'>; m
             style={extent(scale, shaded) ?? { display: 'none' }}
           />
         )}
+        {/* Some incidents, such as lost endpoints, turn no object unhealthy and so raise no bar. */}
+        {incidents.map(({ subject, onset, recovered, from }) => (
+          <div
+            key={keyOf(subject) + onset}
+            className="absolute top-0 h-1 rounded-full bg-bad-solid"
+            style={extent(scale, windowOf({ from: onset ?? from, to: recovered ?? window.to })) ?? { display: 'none' }}
+          />
+        ))}
         <Bars histogram={histogram} scale={scale} height={HEIGHT} />
         {held && horizon !== undefined && horizon > HORIZON_LABEL_ROOM && horizon <= width && (
           <div

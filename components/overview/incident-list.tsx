@@ -1,5 +1,5 @@
 import clsx from 'clsx';
-import { ChevronRight, CircleCheck, CircleX, History } from 'lucide-react';
+import { ChevronRight, CircleCheck, CircleDashed, CircleX, History } from 'lucide-react';
 import { millis, windowOf } from '@/lib/console/clock';
 import { investigationLink, placeOf } from '@/lib/console/links';
 import { ACTIONS, keyOf, titleOf } from '@/lib/console/words';
@@ -101,6 +101,18 @@ function IncidentRow({ incident, window, onMark }: IncidentRowProps) {
   );
 }
 
+function NoIncident({ answer }: { answer: Answer }) {
+  return answer.verdict === 'no-cause-found' && !answer.onset ? (
+    <Empty icon={CircleDashed} title="Nothing was recorded in this window">
+      Choose another window. Coverage shows when there is history.
+    </Empty>
+  ) : (
+    <Empty icon={CircleCheck} tone="good" title="No trouble visible in Kubernetes objects">
+      If users saw trouble, search for the Service and mark when it broke, or widen the window.
+    </Empty>
+  );
+}
+
 const incidentKey = ({ subject, onset }: Incident) => keyOf(subject) + onset;
 
 export function IncidentList({
@@ -121,9 +133,7 @@ export function IncidentList({
     <div {...watch}>
       <Section title="Incidents" count={items.length} note={ongoing > 0 && `${ongoing} ongoing`} aside={offer}>
         {items.length === 0 ? (
-          <Empty icon={CircleCheck} tone="good" title="No trouble visible in Kubernetes objects">
-            If users saw trouble, search for the Service and mark when it broke, or widen the window.
-          </Empty>
+          <NoIncident answer={answer} />
         ) : (
           <ul className="grid grid-cols-[fit-content(28%)_fit-content(18%)_auto_minmax(0,1fr)_auto] gap-x-5">
             <li aria-hidden className={clsx(COLUMNS, 'h-8 whitespace-nowrap bg-sunken font-medium text-faint text-sm')}>

@@ -72,7 +72,7 @@ export function OverviewPage() {
             {(answer) => (
               <>
                 <Bundles />
-                <ActivityChart answer={answer} marked={marked} />
+                <ActivityChart answer={answer} incidents={incidents.data?.incidents} marked={marked} />
                 <Loaded query={incidents} label="the incidents" rows={6}>
                   {(found) => <IncidentList answer={found} asked={asked(incidents)} onMark={setMarked} />}
                 </Loaded>

@@ -6,8 +6,9 @@ import { unrecorded } from '@/lib/console/gaps';
 import { isChange, knownPart, type Lane } from '@/lib/console/lanes';
 import { type Branch, opensByItself, toRows, toTree } from '@/lib/console/rows';
 import { counted } from '@/lib/console/words';
+import { histogramOfLanes } from '@/lib/histogram';
 import type { Window } from '@/lib/model';
-import type { Gap, Histogram } from '@/lib/operations/shapes';
+import type { Gap } from '@/lib/operations/shapes';
 import { SMOOTHLY, toggled, VIEW_PARAMETERS } from '../data/parameters';
 import { GridLines, timeScale } from '../time/axis';
 import { useClock } from '../time/clock';
@@ -31,7 +32,6 @@ interface TimelineProps extends Choice {
   lanes: readonly Lane[];
   /** The lanes that come first. */
   leading: readonly string[];
-  histogram: Histogram;
   gaps: readonly Gap[];
   window: Window;
   truncated: boolean;
@@ -45,7 +45,6 @@ interface TimelineProps extends Choice {
 export function Timeline({
   lanes,
   leading,
-  histogram,
   window,
   truncated,
   onset,
@@ -65,6 +64,7 @@ export function Timeline({
     [viewFrom, viewTo, known, window],
   );
   const scale = useMemo(() => timeScale(view, width), [view, width]);
+  const histogram = useMemo(() => histogramOfLanes(view, lanes), [view, lanes]);
   const tree = useMemo(() => toTree(lanes, group, leading), [lanes, group, leading]);
   const rows = useMemo(() => {
     const isOpen = (branch: Branch) =>

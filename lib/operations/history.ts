@@ -55,6 +55,7 @@ const lane = node.extend({
       version: z.string().optional(),
       notBefore: time.optional(),
       inferred: z.boolean().optional(),
+      deliberate: z.boolean().optional().describe("A change that is no controller's echo of another"),
     }),
   ),
 });

@@ -5,6 +5,7 @@ import type { Slot } from '@/lib/model';
 import type { Input, Output } from '@/lib/operations';
 import type { Coverage } from '@/lib/operations/shapes';
 import { formatTime } from '@/lib/time';
+import { frameOf } from '../query/frame';
 import { findSubject, namingOf, windowOf } from '../query/subject';
 import type { Reader } from '../store/reader';
 import { type Excerpt, excerptsOf } from './history';
@@ -27,7 +28,8 @@ export interface Gathered {
 
 async function readerFor(readers: Reader[], input: Input<'export'>): Promise<Reader> {
   const naming = namingOf(input);
-  if (naming) return (await findSubject(readers, naming, windowOf(readers, input))).reader;
+  const frame = await frameOf(readers, input, naming);
+  if (naming) return (await findSubject(frame.readers, naming, frame.window)).reader;
   if (!input.namespace) throw new HindsightError('invalid', 'Name an object, such as svc/cart, or a namespace.');
   const holding: Reader[] = [];
   for (const reader of readers) {
@@ -59,6 +61,11 @@ function boundsOf(namespace: string | null, finding: Output<'investigate'>, pins
 export async function gather(readers: Reader[], input: Input<'export'>, investigate: Investigate): Promise<Gathered> {
   const reader = await readerFor(readers, input);
   const window = windowOf([reader], input);
+  const { name, from, to } = reader.source;
+  if (window.from > to) {
+    const held = `${formatTime(from)} to ${formatTime(to)}`;
+    throw new HindsightError('invalid', `The window starts after the history of ${name}, which runs from ${held}.`);
+  }
   const holdings = new Holdings(reader, window);
   const finding = await investigate(holdings.noting, {
     ...input,

@@ -20,7 +20,7 @@ export function createProgram(name: string): Command {
   program.helpCommand('help [command]', 'Show the flags and examples of a command');
   addExamples(program, {
     'serve --demo': 'Look around a recorded demo cluster in the browser',
-    'investigate svc/cart -n shop --from 30m': 'Find the change that broke a Service',
+    'investigate svc/cart -n storefront --from 30m': 'Find the change that broke a Service',
     'get pods -A --at 2h': 'List the Pods of two hours ago',
   });
   return program;

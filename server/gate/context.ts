@@ -8,8 +8,11 @@ import type { Services } from './services';
 
 export interface Selection {
   readonly readers: Reader[];
-  /** What to put in the answer's `coverage`. With no window, it speaks of the last moment of each cluster. */
-  coverage(window?: Window): Promise<Coverage>;
+  /**
+   * What to put in the answer's `coverage`. With no window, it speaks of the last moment of each cluster.
+   * `among` are the readers that the answer drew on, if not all.
+   */
+  coverage(window?: Window, among?: readonly Reader[]): Promise<Coverage>;
 }
 
 /** All that an operation is given. Every way to stored history in it is bound to the caller. */

@@ -66,9 +66,9 @@ export class Selector {
     const readers = granted.map(({ source, access }) => this.library.reader(source, access.visibility));
     return {
       readers,
-      coverage: async (window) => ({
+      coverage: async (window, among = readers) => ({
         gaps: (
-          await Promise.all(readers.map((reader) => gapsOf(reader, window ?? instantWindow(endOf(reader)), namespace)))
+          await Promise.all(among.map((reader) => gapsOf(reader, window ?? instantWindow(endOf(reader)), namespace)))
         ).flat(),
         partial: granted.some(({ access }) => access.partial),
         breakGlass: granted.some(({ access }) => access.breakGlass),

@@ -1,3 +1,4 @@
+import { bucketsOf, histogramOf } from '@/lib/histogram';
 import { stringifyJson } from '@/lib/json';
 import type { Window } from '@/lib/model';
 import type { Input, Output } from '@/lib/operations';
@@ -6,7 +7,6 @@ import { keyOfType, resolveTypes } from '../kube/types';
 import type { Edit, ObjectFilter, Reader } from '../store/reader';
 import { actorOf } from './attribution';
 import { distinct } from './graph/scene';
-import { bucketsOf, histogramOf } from './histogram';
 import { refOf } from './subject';
 
 type Changes = Omit<Output<'changes'>, 'coverage'>;

@@ -139,7 +139,7 @@ export async function marksOf(reader: Reader, objects: readonly StoredObject[], 
   return marks.filter(({ time }) => time >= window.from && time <= window.to).sort((a, b) => a.time - b.time);
 }
 
-export function presentMark({ time, kind, label, version, notBefore, inferred }: Mark): Shown {
+export function presentMark({ time, kind, label, version, notBefore, inferred, deliberate }: Mark): Shown {
   return {
     time: formatTime(time),
     kind,
@@ -147,5 +147,6 @@ export function presentMark({ time, kind, label, version, notBefore, inferred }:
     version,
     notBefore: notBefore == null ? undefined : formatTime(notBefore),
     inferred,
+    deliberate: deliberate || undefined,
   };
 }

@@ -107,10 +107,16 @@ async function notFound(readers: readonly Reader[], { type, name, namespace }: N
     await Promise.all(readers.map(async (reader) => resolveTypes(await reader.types(), type)))
   ).flat();
   if (!resolved) return new HindsightError('not-found', `No resource type is called "${type}".`);
-  const where = namespace !== undefined && resolved.namespaced ? ` in namespace ${namespace}` : '';
+  const isNarrowed = namespace !== undefined && resolved.namespaced;
+  const where = isNarrowed ? ` in namespace ${namespace}` : '';
+  const others = isNarrowed ? (await Promise.all(readers.map((reader) => findIn(reader, { type, name })))).flat() : [];
+  const elsewhere = unique(others.map(({ slot }) => slot.namespace))
+    .sort()
+    .slice(0, 5);
+  const hint = elsewhere.length > 0 ? ` There is one in ${elsewhere.join(', ')}.` : '';
   return new HindsightError(
     'not-found',
-    `No ${resolved.kind} named "${name}"${where} is in the history that you may see.`,
+    `No ${resolved.kind} named "${name}"${where} is in the history that you may see.${hint}`,
   );
 }
 

@@ -1,11 +1,11 @@
 import { groupBy } from '@/lib/collections';
+import { histogramOfLanes } from '@/lib/histogram';
 import type { Window } from '@/lib/model';
 import type { Input, Output } from '@/lib/operations';
 import { formatTime } from '@/lib/time';
 import { CRON_JOB, DAEMON_SET, DEPLOYMENT, STATEFUL_SET } from '../derive/kinds';
 import type { Reader, StoredObject } from '../store/reader';
 import { neighbourhood } from './graph';
-import { bucketsOf, histogramOf } from './histogram';
 import { marksOf, presentMark } from './marks';
 import { presentEdge, presentNodes, timeOrNull } from './topology';
 
@@ -48,26 +48,13 @@ async function lanesOf(
     })),
     marks: (marksById.get(node.id) ?? []).map(presentMark),
   }));
-  const failures = graph.nodes.flatMap(({ spans }) =>
-    spans.filter(({ health, from }) => health === 'degraded' && from > window.from),
-  );
-  return {
-    lanes,
-    edges: graph.edges.map(presentEdge),
-    truncated: graph.truncated,
-    changes: marks.filter(({ deliberate }) => deliberate).map(({ time }) => time),
-    trouble: [
-      ...failures.map(({ from }) => from),
-      ...marks.filter(({ kind }) => kind === 'warning').map(({ time }) => time),
-    ],
-  };
+  const activity = graph.nodes.map(({ spans }, i) => ({ spans, marks: marksById.get(lanes[i]?.id ?? '') ?? [] }));
+  return { lanes, edges: graph.edges.map(presentEdge), truncated: graph.truncated, activity };
 }
 
 /** Several clusters share one axis, and their ids do not clash. */
 export async function timeline(foci: readonly Focus[], window: Window, input: Input<'timeline'>): Promise<Timeline> {
   const parts = await Promise.all(foci.map((focus) => lanesOf(focus, window, input)));
-  const { start, step } = bucketsOf(window);
-  const counted = (times: number[]) => times.map((time) => [Math.floor((time - start) / step), 1] as const);
   const subject = foci[0]?.subjects?.at(-1);
   return {
     from: formatTime(window.from),
@@ -75,10 +62,9 @@ export async function timeline(foci: readonly Focus[], window: Window, input: In
     subject: subject ? String(subject.id) : null,
     lanes: [...new Map(parts.flatMap(({ lanes }) => lanes).map((lane) => [lane.id, lane])).values()],
     edges: parts.flatMap(({ edges }) => edges),
-    histogram: histogramOf(
+    histogram: histogramOfLanes(
       window,
-      parts.map(({ changes }) => counted(changes)),
-      parts.map(({ trouble }) => counted(trouble)),
+      parts.flatMap(({ activity }) => activity),
     ),
     truncated: parts.some(({ truncated }) => truncated),
   };

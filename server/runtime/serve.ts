@@ -8,7 +8,7 @@ import { contextTargets, hasCredentials } from '../kube/targets';
 import { openLibrary } from '../store/library';
 import { openBackend } from './backend';
 import { type Runtime, startRuntime } from './runtime';
-import { namesClusters, type Settings } from './settings';
+import { DEFAULT_PORT, namesClusters, type Settings } from './settings';
 import { listen, mountConsole } from './web';
 
 export interface Serving {
@@ -57,7 +57,11 @@ export async function serve(given: Settings, files: string[], dev: boolean): Pro
   setFlagsFromString('--heap-growing-percent=100');
   checkExposure(given, given.host);
   const { notice, ...planned } = await plan(given, files);
-  const listener = await listen(given.host, given.port);
+  // A bundle is often opened beside the Hindsight that records.
+  const listener = await listen(given.host, given.port).catch((error: unknown) => {
+    if (files.length === 0 || given.port !== DEFAULT_PORT) throw error;
+    return listen(given.host, 0);
+  });
   const scratch = files.length > 0 ? mkdtempSync(join(tmpdir(), 'hindsight-')) : undefined;
   const settings = { ...given, ...planned, ...(scratch && { data: scratch, clickhouseUrl: undefined }) };
 

@@ -8,6 +8,8 @@ import { collectSettings } from '../collect/settings';
 import type { CapturePolicy } from '../filter/policy';
 import { hubSettings } from '../hub/settings';
 
+export const DEFAULT_PORT = 7420;
+
 // A variable can only hold text, so every setting also takes that.
 const flag = z.union([z.boolean(), z.stringbool()]);
 const names = z.union([z.array(z.string()), z.string().transform((value) => value.split(',').filter(Boolean))]);
@@ -30,7 +32,7 @@ const schema = z.object({
   data: path.prefault(envPaths('hindsight', { suffix: '' }).data),
   config: path.optional(),
   host: z.string().min(1).default('127.0.0.1'),
-  port: z.coerce.number().int().min(0).max(65535).default(7420),
+  port: z.coerce.number().int().min(0).max(65535).default(DEFAULT_PORT),
   demo: flag.default(false),
   server: z.string().optional(),
   token: z.string().optional(),

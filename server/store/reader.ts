@@ -1,4 +1,5 @@
 // What a query sees of the store: one source, already bound to a caller.
+import type { Buckets } from '@/lib/histogram';
 import type { Change, KubeObject, ResourceType, Slot, TypeKey, Window } from '@/lib/model';
 import type { PastWrite, Reference } from '../derive/model';
 import type { Actor, Filtering, Scope, Source } from '../signal';
@@ -101,11 +102,6 @@ export interface EditFilter extends Omit<ObjectFilter, 'during'> {
   readonly objects?: readonly StoredObject[];
   /** Include edits with `echo` set. */
   readonly echoes?: boolean;
-}
-
-export interface Buckets {
-  readonly start: number;
-  readonly step: number;
 }
 
 export interface Reader {

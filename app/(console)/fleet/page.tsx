@@ -1,1 +1,4 @@
-export { FleetPage as default } from '@/components/fleet/fleet-page';
+import { FleetPage } from '@/components/fleet/fleet-page';
+import { needingName } from '../needing-name';
+
+export default needingName(FleetPage);

@@ -1,1 +1,4 @@
-export { ObjectPage as default } from '@/components/object/object-page';
+import { ObjectPage } from '@/components/object/object-page';
+import { needingName } from '../needing-name';
+
+export default needingName(ObjectPage);

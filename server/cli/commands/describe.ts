@@ -49,7 +49,7 @@ export function define(command: Command): void {
       });
     });
   addExamples(command, {
-    'describe pod/cart-0 -n shop --at 25m': 'A Pod as it was, with its health, relations and Events',
-    'describe deploy/cart -n shop --all-contexts': 'One name in every cluster that has it',
+    'describe pod/cart-0 -n storefront --at 25m': 'A Pod as it was, with its health, relations and Events',
+    'describe deploy/cart -n storefront --all-contexts': 'One name in every cluster that has it',
   });
 }

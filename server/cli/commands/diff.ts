@@ -67,11 +67,13 @@ export function define(command: Command): void {
           status,
         });
         await report(command, answer, (safe) => render(safe, !(from ?? before ?? against)));
+        if (from && !answer.before && answer.after)
+          note('It was first seen after --from. "hindsight history" lists its versions, each a choice for --before.');
         warnOfCoverage(answer.coverage);
       });
     });
   addExamples(command, {
-    'diff deploy/cart -n shop --from 1h': 'What changed in the last hour',
-    'diff deploy/cart -n shop --cluster prod-eu --against staging --no-status': 'How two clusters differ',
+    'diff deploy/cart -n storefront --from 1h': 'What changed in the last hour',
+    'diff deploy/cart -n storefront --cluster prod-eu --against staging --no-status': 'How two clusters differ',
   });
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import type { Command } from 'commander';
@@ -23,9 +24,11 @@ function listing({ title, from, to, objects, versions, pins, types, users }: Out
   ];
 }
 
+const taken = (file: string) => new HindsightError('conflict', `${file} exists. Pass --force to replace it.`);
+
 async function save(file: string, bundle: Buffer, force: boolean): Promise<void> {
   await writeFile(file, bundle, { flag: force ? 'w' : 'wx', mode: 0o600 }).catch((cause) => {
-    if (codeOf(cause) === 'EEXIST') throw new HindsightError('conflict', `${file} exists. Pass --force to replace it.`);
+    if (codeOf(cause) === 'EEXIST') throw taken(file);
     throw new HindsightError('unavailable', `Cannot write ${file}: ${messageOf(cause)}`, { cause });
   });
 }
@@ -33,6 +36,7 @@ async function save(file: string, bundle: Buffer, force: boolean): Promise<void>
 function run(first: string | undefined, second: string | undefined, command: Command): Promise<void> {
   const { from, to, onset, pin, title, file, dryRun, yes, force = false } = command.opts();
   const subject = first === undefined ? undefined : parseSubject(first, second);
+  if (file && !force && !dryRun && existsSync(file)) throw taken(file);
   return withConnection(command, async (connection) => {
     const scope = await (subject ? scopeOfName : scopeOf)(command, connection);
     const input = { ...subject, ...scope, from, to, onset, pin, title };
@@ -68,7 +72,7 @@ export function define(command: Command): void {
     .option('-y, --yes', 'do not ask before writing')
     .action((first: string | undefined, second: string | undefined) => run(first, second, command));
   addExamples(command, {
-    'export svc/cart -n shop --from 2h -f cart.hindsight': 'Send an investigation to a colleague',
-    'export -n shop --from 1d --dry-run': "List what a namespace's bundle would hold",
+    'export svc/cart -n storefront --from 2h -f cart.hindsight': 'Send an investigation to a colleague',
+    'export -n storefront --from 1d --dry-run': "List what a namespace's bundle would hold",
   });
 }

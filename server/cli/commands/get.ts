@@ -145,8 +145,9 @@ export function define(command: Command): void {
     .action((type: string, names: string[], flags: Flags) => get(command, type, names, flags));
   addExamples(command, {
     'get pods -A --all-contexts': 'The Pods of every cluster in the kubeconfig, now',
-    'get deploy,svc -n shop --remote-context its1': 'Across the members of a hub',
-    'get deploy cart -n shop --at 90m -o yaml': 'A Deployment as it was 90 minutes ago',
-    "get pods -n shop --at '2026-03-01 02:40' --field-selector status.phase!=Running": 'What was not running then',
+    'get deploy,svc -n storefront --remote-context its1': 'Across the members of a hub',
+    'get deploy cart -n storefront --at 90m -o yaml': 'A Deployment as it was 90 minutes ago',
+    "get pods -n storefront --at '2026-03-01 02:40' --field-selector status.phase!=Running":
+      'What was not running then',
   });
 }

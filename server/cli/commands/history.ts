@@ -73,7 +73,7 @@ export function define(command: Command): void {
       });
     });
   addExamples(command, {
-    'history deploy/cart -n shop --no-status': 'Every edit of a Deployment, and who made it',
+    'history deploy/cart -n storefront --no-status': 'Every edit of a Deployment, and who made it',
     'history cm/settings --from 2h -o json': 'The last two hours of a ConfigMap, for a script',
   });
 }

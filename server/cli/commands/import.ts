@@ -9,7 +9,7 @@ import type { Bytes } from '../../import/bytes';
 import { openPaths } from '../../import/paths';
 import { type Connection, withConnection } from '../connection';
 import { addExamples, type CommonFlags, repeated, timeFlag } from '../flags';
-import { counted } from '../render/words';
+import { counted, dim, quoted } from '../render/words';
 import { report } from '../report';
 import { warn } from '../terminal';
 
@@ -48,6 +48,7 @@ function summary({ cluster, observations, versions, objects, actors, from, to }:
     `Read ${counted(observations, 'observation')} of ${counted(objects, 'object')}${from ? ` ${span}` : ''}.`,
     ...(actors > 0 ? [`An audit log names the user of ${counted(actors, 'write')}.`] : []),
     `Stored ${counted(versions, 'new version')} in cluster "${cluster}".`,
+    dim(`Next: hindsight investigate --cluster ${quoted(cluster)}`),
   ];
 }
 

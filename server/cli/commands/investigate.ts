@@ -26,8 +26,8 @@ export function define(command: Command): void {
     });
   addExamples(command, {
     'investigate --from 2h': 'Every incident of the last two hours, each with its likeliest cause',
-    'investigate svc/cart -n shop': 'The change that broke a Service',
-    "investigate ing/shop -n shop --onset '2026-03-01 02:40'":
+    'investigate svc/cart -n storefront': 'The change that broke a Service',
+    "investigate ing/shop -n storefront --onset '2026-03-01 02:40'":
       'Errors that no object shows, which began at a known time',
   });
 }

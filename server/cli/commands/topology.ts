@@ -25,5 +25,5 @@ export function define(command: Command): void {
         warnOfCoverage(answer.coverage);
       });
     });
-  addExamples(command, { 'topology svc/cart -n shop --at 20m': 'What stood behind a Service 20 minutes ago' });
+  addExamples(command, { 'topology svc/cart -n storefront --at 20m': 'What stood behind a Service 20 minutes ago' });
 }

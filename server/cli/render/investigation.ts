@@ -25,6 +25,8 @@ type Finding = Pick<Investigation, 'verdict' | 'onset' | 'recovered' | 'symptoms
 const MOST_CAUSES = 5;
 const MOST_SYMPTOMS = 8;
 
+const ONSET_HINT = 'If users saw trouble all the same, say when it began with --onset TIME.';
+
 const VERDICTS = {
   'cause-found': () => paint(['bold', 'red'], 'Cause found'),
   'no-cause-found': () => paint(['bold', 'yellow'], 'No cause found'),
@@ -127,6 +129,7 @@ export function renderInvestigation(answer: Investigation): string[] {
     '',
     VERDICTS[verdict](),
     ...indent([...wrapped(answer.summary), ...course(answer)]),
+    ...(verdict === 'healthy' && subject ? indent([dim(ONSET_HINT)]) : []),
     ...section('Likeliest cause', likeliest),
     ...section('Symptoms', symptomLines(answer)),
     ...section(verdict === 'cause-found' ? 'Less likely' : 'Weak leads', causes.flat()),

@@ -9,6 +9,7 @@ import { changes } from '../../query/changes';
 import { describe } from '../../query/describe';
 import { diff, type Side, sideAt, sideBefore, sideById } from '../../query/diff';
 import { familyEvents, namespaceEvents } from '../../query/events';
+import { frameOf } from '../../query/frame';
 import { history } from '../../query/history';
 import { search } from '../../query/search';
 import {
@@ -18,6 +19,7 @@ import {
   findSubjects,
   instantWindow,
   momentOf,
+  type Naming,
   namingOf,
   occupantAt,
   type Subject,
@@ -30,28 +32,32 @@ import { ALL_TIME } from '../../store/tables';
 import type { Context, Handlers } from '../context';
 
 /** An operation on a window, which answers with the coverage of that window. */
-function overWindow<I extends { cluster?: string[]; from?: string; to?: string }, O>(
+function overWindow<I extends Partial<Naming> & { cluster?: string[]; from?: string; to?: string }, O>(
   answer: (readers: Reader[], window: Window, input: I) => Promise<O>,
+  subjectOf?: typeof namingOf,
 ) {
   return {
     async run({ select }: Context, input: I) {
-      const { readers, coverage } = await select(input.cluster);
-      const window = windowOf(readers, input);
-      return { ...(await answer(readers, window, input)), coverage: await coverage(window) };
+      const selection = await select(input.cluster);
+      const { readers, window } = await frameOf(selection.readers, input, subjectOf?.(input));
+      return { ...(await answer(readers, window, input)), coverage: await selection.coverage(window, readers) };
     },
   };
 }
 
 function atMoment<I extends { cluster?: string[]; at?: string }, O>(
   answer: (readers: Reader[], input: I, moment: Window) => Promise<O>,
+  subjectOf?: (input: I) => Naming,
 ) {
   return {
     async run({ select }: Context, input: I) {
-      const { readers, coverage } = await select(input.cluster);
+      const { readers: all, coverage } = await select(input.cluster);
+      const question = { cluster: input.cluster, to: input.at };
+      const readers = subjectOf ? (await frameOf(all, question, subjectOf(input))).readers : all;
       const moment = instantWindow(windowOf(readers, { to: input.at }).to);
       return {
         ...(await answer(readers, input, moment)),
-        coverage: await coverage(input.at === undefined ? undefined : moment),
+        coverage: await coverage(input.at === undefined ? undefined : moment, readers),
       };
     },
   };
@@ -83,7 +89,8 @@ async function fociOf(readers: Reader[], window: Window, input: Input<'events'>)
 async function compare({ select }: Context, input: Input<'diff'>): Promise<Output<'diff'>> {
   const { readers, coverage } = await select(input.cluster);
   const at = async (among: Reader[], when: string | undefined) => {
-    const subject = await findSubject(among, input, windowOf(among, { from: input.from, to: input.to }));
+    const frame = await frameOf(among, input, input);
+    const subject = await findSubject(frame.readers, input, frame.window);
     return sideAt(subject, momentOf(subject.reader, when));
   };
   const others = input.against === undefined ? undefined : (await select([input.against])).readers;
@@ -97,10 +104,12 @@ async function compare({ select }: Context, input: Input<'diff'>): Promise<Outpu
   else if (others) before = await at(others, input.from ?? input.to);
   else if (input.from !== undefined) before = await at(after ? [after.reader] : readers, input.from);
   else before = after && (await sideBefore(after));
-  const times = [before, after].flatMap((side) => side?.version.time ?? []);
+  const sides = [before, after].flatMap((side) => side ?? []);
+  const times = sides.map(({ version }) => version.time);
+  const shown = sides.length > 0 ? readers.filter((reader) => sides.some((side) => side.reader === reader)) : readers;
   const between = times.length > 0 ? { from: Math.min(...times), to: Math.max(...times) } : undefined;
-  const window = input.from === undefined ? between : windowOf(readers, input);
-  return { ...(await diff(before, after, input.status ?? true)), coverage: await coverage(window) };
+  const window = input.from === undefined ? between : windowOf(shown, input);
+  return { ...(await diff(before, after, input.status ?? true)), coverage: await coverage(window, shown) };
 }
 
 export const historyHandlers: Handlers<typeof historyOperations> = {
@@ -108,7 +117,10 @@ export const historyHandlers: Handlers<typeof historyOperations> = {
   types: atMoment(typesAt),
   facts: overWindow(async (readers, window, input) => ({ facts: await lookUpFacts(readers, window, input) })),
   changes: overWindow(changes),
-  timeline: overWindow(async (readers, window, input) => timeline(await fociOf(readers, window, input), window, input)),
+  timeline: overWindow(
+    async (readers, window, input) => timeline(await fociOf(readers, window, input), window, input),
+    namingOf,
+  ),
   events: overWindow(async (readers, window, input) => {
     const limit = input.limit ?? 500;
     const found = await Promise.all(
@@ -124,30 +136,32 @@ export const historyHandlers: Handlers<typeof historyOperations> = {
         .sort((a, b) => compareText(b.last, a.last))
         .slice(0, limit),
     };
-  }),
+  }, namingOf),
   history: {
     async run({ select }, input) {
-      const { readers } = await select(input.cluster);
-      const given = windowOf(readers, input);
-      const subject = await findSubject(readers, input, given);
+      const { readers, coverage } = await select(input.cluster);
+      const frame = await frameOf(readers, input, input);
+      const subject = await findSubject(frame.readers, input, frame.window);
       const { from, to } = windowOf([subject.reader], input);
       const whole = input.from === undefined;
-      const { coverage } = await select([subject.reader.source.name]);
       const covered = { from: whole ? Math.min(to, subject.objects[0]?.born ?? to) : from, to };
       return {
         ...(await history(subject, { from: whole ? ALL_TIME.from : from, to }, input)),
-        coverage: await coverage(covered),
+        coverage: await coverage(covered, [subject.reader]),
       };
     },
   },
   diff: { run: compare },
-  topology: atMoment(async (readers, input, moment) => {
-    const subject = await findSubject(readers, input, moment);
-    const time = momentOf(subject.reader, input.at);
-    const object = (await existingAt(subject.reader, subject.objects, time)).at(-1);
-    if (!object) throw absent(subject, time);
-    return topology(subject.reader, object, time, input.depth);
-  }),
+  topology: atMoment(
+    async (readers, input, moment) => {
+      const subject = await findSubject(readers, input, moment);
+      const time = momentOf(subject.reader, input.at);
+      const object = (await existingAt(subject.reader, subject.objects, time)).at(-1);
+      if (!object) throw absent(subject, time);
+      return topology(subject.reader, object, time, input.depth);
+    },
+    (naming) => naming,
+  ),
   describe: atMoment(async (readers, input, moment) => {
     const items: Output<'describe'>['items'] = [];
     const subjects = await findSubjects(readers, input, moment);

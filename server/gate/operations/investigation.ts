@@ -1,11 +1,14 @@
 import { HindsightError } from '@/lib/errors';
 import type { Window } from '@/lib/model';
+import type { Input } from '@/lib/operations';
 import type { investigationOperations } from '@/lib/operations/investigation';
 import { formatTime, parseTime } from '@/lib/time';
+import { type Frame, frameOf } from '../../query/frame';
 import { investigate } from '../../query/rank/investigate';
 import { overview } from '../../query/rank/overview';
 import { NOTHING_WRONG, present } from '../../query/rank/present';
-import { findSubject, namingOf, occupantAt, refOf, windowOf } from '../../query/subject';
+import { unlessUnrecorded } from '../../query/rank/unrecorded';
+import { findSubject, namingOf, occupantAt, refOf } from '../../query/subject';
 import type { Handlers } from '../context';
 
 /** An onset outside the default window moves the window. One outside a stated window is a mistake. */
@@ -18,24 +21,32 @@ function around(window: Window, onset: number | undefined, input: { from?: strin
   return { from: Math.min(window.from, onset), to: window.to };
 }
 
+async function examine({ readers, window }: Frame, input: Input<'investigate'>, onset: number | undefined) {
+  const naming = namingOf(input);
+  if (!naming) return { ...(await overview(readers, window, input.namespace, onset)), subject: null };
+  const found = await findSubject(readers, naming, window);
+  const object = occupantAt(found, window.to);
+  const subject = refOf(found.reader, object ?? found.slot);
+  if (found.slot.type === 'Namespace')
+    return { ...(await overview([found.reader], window, naming.name, onset)), subject };
+  const diagnosis = object && (await investigate(found.reader, object, window, onset));
+  return { ...(diagnosis ? await present(diagnosis) : NOTHING_WRONG), subject, incidents: [] };
+}
+
 export const investigationHandlers: Handlers<typeof investigationOperations> = {
   investigate: {
     async run({ select }, input) {
-      const { readers, coverage } = await select(input.cluster);
+      const selection = await select(input.cluster);
       const onset = input.onset === undefined ? undefined : parseTime(input.onset, Date.now());
-      const window = around(windowOf(readers, input), onset, input);
-      const frame = { from: formatTime(window.from), to: formatTime(window.to), coverage: await coverage(window) };
-      const naming = namingOf(input);
-      if (!naming) return { ...(await overview(readers, window, input.namespace, onset)), subject: null, ...frame };
-
-      const found = await findSubject(readers, naming, window);
-      const subject = occupantAt(found, window.to);
-      const ref = refOf(found.reader, subject ?? found.slot);
-      if (found.slot.type === 'Namespace')
-        return { ...(await overview([found.reader], window, naming.name, onset)), subject: ref, ...frame };
-      const diagnosis = subject && (await investigate(found.reader, subject, window, onset));
-      const finding = diagnosis ? await present(diagnosis) : NOTHING_WRONG;
-      return { ...finding, subject: ref, incidents: [], ...frame };
+      const asked = await frameOf(selection.readers, input, namingOf(input));
+      const frame = { ...asked, window: around(asked.window, onset, input) };
+      const coverage = await selection.coverage(frame.window, frame.readers);
+      return {
+        ...unlessUnrecorded(await examine(frame, input, onset), frame, coverage.gaps),
+        from: formatTime(frame.window.from),
+        to: formatTime(frame.window.to),
+        coverage,
+      };
     },
   },
 };

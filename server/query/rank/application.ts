@@ -25,7 +25,7 @@ export const WORKLOADS = [DEPLOYMENT, STATEFUL_SET, DAEMON_SET];
 const ofType = (objects: readonly StoredObject[], type: string) => objects.filter((object) => object.type === type);
 const flat = (lists: Map<number, StoredObject[]>) => [...lists.values()].flat();
 
-/** For a Service with no Pod to go by: the workloads whose Pods it would select. */
+/** For a Service with no Pod to go by: the workloads whose Pods it would select, or else the one of its name. */
 async function wouldSelect(scene: Scene, service: StoredObject): Promise<StoredObject[]> {
   const selectors = (await scene.edgesFrom([service]))
     .filter((edge) => edge.relation === 'selects')
@@ -33,11 +33,12 @@ async function wouldSelect(scene: Scene, service: StoredObject): Promise<StoredO
   if (selectors.length === 0) return [];
   const workloads = (await Promise.all(WORKLOADS.map((type) => scene.everything(type, service.namespace)))).flat();
   await scene.loadFacts(workloads);
-  return workloads.filter((workload) =>
+  const matching = workloads.filter((workload) =>
     scene
       .facts(workload, 'pod-labels')
       .some((row) => selectors.some((one) => matchesSelector(one, parseLabels(row.value)))),
   );
+  return matching.length > 0 ? matching : workloads.filter(({ name }) => name === service.name);
 }
 
 /** For each subject, the objects from which its Pods descend. */

@@ -41,6 +41,15 @@ async function rerouted(scene: Scene, window: Window, namespaces?: string[]): Pr
     .map(({ object }) => object);
 }
 
+/** In a file without EndpointSlices, no fact shows which Services have nothing behind them. */
+async function unvouched({ reader, window }: Scene, namespaces?: string[]): Promise<StoredObject[]> {
+  if (reader.source.kind === 'live') return [];
+  const slices = await reader.objects({ types: [ENDPOINT_SLICE], namespaces }, { limit: 1 });
+  return slices.length > 0
+    ? []
+    : reader.objects({ types: ['Service'], namespaces, during: window }, { limit: MOST_SEEDS });
+}
+
 /** Objects that may be part of an incident. Most are not. */
 export async function seedsOf(scene: Scene, window: Window, namespaces?: string[]): Promise<StoredObject[]> {
   const standing = (filter: Omit<FactFilter, 'window'>) =>
@@ -63,6 +72,7 @@ export async function seedsOf(scene: Scene, window: Window, namespaces?: string[
     ...(await turned({ key: 'scaling-limited', values: ['TooManyReplicas'], types: [AUTOSCALER] })),
     ...(await stalled(scene, await turned({ key: 'health', values: ['progressing'], types: WORKLOADS }))),
     ...(await rerouted(scene, window, namespaces)),
+    ...(await unvouched(scene, namespaces)).map((service) => scene.own(service)),
   ].sort(inOrder);
 }
 

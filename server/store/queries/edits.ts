@@ -1,8 +1,9 @@
 import type { Kysely } from 'kysely';
 import { unique } from '@/lib/collections';
+import type { Buckets } from '@/lib/histogram';
 import { parseJson } from '@/lib/json';
 import type { Change } from '@/lib/model';
-import type { Buckets, Edit, EditFilter } from '../reader';
+import type { Edit, EditFilter } from '../reader';
 import type { Strings } from '../strings';
 import type { Tables } from '../tables';
 import { inChunks } from './chunked';

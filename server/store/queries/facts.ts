@@ -1,8 +1,9 @@
 import type { Kysely } from 'kysely';
 import { collect, groupBy, unique } from '@/lib/collections';
+import type { Buckets } from '@/lib/histogram';
 import type { Window } from '@/lib/model';
 import type { Backend } from '../backend';
-import type { Buckets, FactFilter, FactRow } from '../reader';
+import type { FactFilter, FactRow } from '../reader';
 import type { Strings } from '../strings';
 import { ALL_TIME, type FactTableRow, type Tables } from '../tables';
 import { inChunks } from './chunked';

@@ -27,6 +27,18 @@ export function outlasts(scene: Scene, { from, to }: { from: number; to: number 
   return to === OPEN ? scene.window.to - from >= open : to - from >= passed;
 }
 
+/** For a state that carries no time. What the last of several dumps is the first to show may be as old as the one before. */
+export function persists(
+  scene: Scene,
+  object: StoredObject,
+  period: { from: number; to: number },
+  patience: Patience,
+): boolean {
+  const { kind, to: end } = scene.reader.source;
+  const endsImport = kind !== 'live' && period.from === end && period.to === OPEN && object.born < end;
+  return endsImport || outlasts(scene, period, patience);
+}
+
 /** The first lists of different types end within this of each other. */
 export const FIRST_LISTS_MS = 10_000;
 

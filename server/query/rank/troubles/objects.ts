@@ -5,7 +5,7 @@ import { REPLICATED } from '../../graph/health';
 import { beganAt, distinct, endedAt, type Scene } from '../../graph/scene';
 import type { Application } from '../application';
 import { type Mode, modeOf } from '../modes';
-import { holdsAt, OPEN, outlasts, type Patience, spellsOf, type Trouble, timeOf } from './model';
+import { holdsAt, OPEN, outlasts, type Patience, persists, spellsOf, type Trouble, timeOf } from './model';
 
 /** Metrics are missing for a while after every rollout. */
 const AUTOSCALER_PATIENCE: Patience = [30_000, 120_000];
@@ -43,7 +43,8 @@ function reported(scene: Scene, object: StoredObject, isOwn: boolean): Trouble[]
       return what === 'Unavailable' ? [] : [{ object, what, ...period, serious: what === 'ProgressDeadlineExceeded' }];
     const patience =
       object.type === AUTOSCALER ? AUTOSCALER_PATIENCE : mode === 'refused' ? REFUSAL_PATIENCE : USUAL_PATIENCE;
-    return [{ object, what, ...period, mode: mode ?? 'reported', serious: isOwn && outlasts(scene, period, patience) }];
+    const serious = isOwn && persists(scene, object, period, patience);
+    return [{ object, what, ...period, mode: mode ?? 'reported', serious }];
   });
 }
 

@@ -5,7 +5,7 @@ import { danglingOf } from '../../graph/dangling';
 import { resolve } from '../../graph/links';
 import { distinct, type Scene } from '../../graph/scene';
 import type { Application } from '../application';
-import { OPEN, outlasts, spellsOf, type Trouble } from './model';
+import { OPEN, persists, spellsOf, type Trouble } from './model';
 import { portsIn } from './services';
 
 const PATIENCE = [4000, 10_000] as const;
@@ -47,6 +47,6 @@ export async function routeTroubles(scene: Scene, { subject, services }: Applica
       object: edge.object,
       what: 'BrokenRoute',
       mode: 'misrouted',
-      serious: outlasts(scene, period, PATIENCE),
+      serious: persists(scene, edge.object, period, PATIENCE),
     }));
 }

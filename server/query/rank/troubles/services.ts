@@ -4,9 +4,10 @@ import type { StoredObject } from '../../../store/reader';
 import { type Endpoints, endpointCounts } from '../../graph/health';
 import { beganAt, endedAt, type Scene } from '../../graph/scene';
 import type { Application } from '../application';
-import { FIRST_LISTS_MS, holdsAt, OPEN, outlasts, type Patience, spellsOf, type Trouble, wasFound } from './model';
+import { FIRST_LISTS_MS, holdsAt, OPEN, type Patience, persists, spellsOf, type Trouble, wasFound } from './model';
 import { stoppedAt } from './pods';
 import { readyAt } from './readiness';
+import { selectedCounts } from './selected';
 
 const PATIENCE: Patience = [4000, 10_000];
 /** Endpoints follow their Pods within this. */
@@ -30,6 +31,7 @@ function periodsWhere<T extends { time: number }>(steps: readonly T[], holds: (s
 function explained(
   scene: Scene,
   application: Application,
+  service: StoredObject,
   { from, to }: Period,
   before: Endpoints[],
 ): Pick<Trouble, 'mode' | 'serious'> {
@@ -37,7 +39,7 @@ function explained(
   const last = Math.min(to, scene.window.to);
   const moments = [Math.min(from + LAG_MS, last), (from + last) / 2, Math.max(from, last - LAG_MS)];
   const serious =
-    outlasts(scene, { from, to }, PATIENCE) ||
+    persists(scene, service, { from, to }, PATIENCE) ||
     (before.length === 0 && to === OPEN && application.services.some(wasFound));
   if (moments.slice(1).every((time) => readyAt(scene, application.pods, time) > 0))
     return { mode: 'unselected', serious };
@@ -75,7 +77,7 @@ function outage(
     before.length === 0 && seen.to !== OPEN && !wasFound(service) && seen.from - service.born < LAG_MS;
   return awaitsFirstPods
     ? { ...trouble, serious: false }
-    : { ...trouble, ...explained(scene, application, period, before) };
+    : { ...trouble, ...explained(scene, application, service, period, before) };
 }
 
 /** Half or more of the endpoints went, although their Pods stayed ready. */
@@ -85,7 +87,7 @@ function dropped(scene: Scene, application: Application, service: StoredObject, 
     peak = Math.max(peak, count.ready);
     if (count.ready === 0 || count.ready >= (counts[i - 1]?.ready ?? 0) || count.ready > peak / 2) return [];
     const to = counts.find((later) => later.time > count.time && later.ready > count.ready)?.time ?? OPEN;
-    if (!outlasts(scene, { from: count.time, to }, [10_000, 20_000])) return [];
+    if (!persists(scene, service, { from: count.time, to }, [10_000, 20_000])) return [];
     const ready = (time: number) => readyAt(scene, application.pods, time);
     const stayed =
       ready(count.time + LAG_MS) >= 2 * count.ready && ready(Math.min(to - LAG_MS, scene.window.to)) >= 2 * count.ready;
@@ -133,15 +135,28 @@ function deletion(scene: Scene, service: StoredObject, successor: number): Troub
   const period = { from: endedAt(service), to: successor };
   return service.died === null
     ? []
-    : [{ object: service, what: 'Deleted', ...period, mode: 'unselected', serious: outlasts(scene, period, PATIENCE) }];
+    : [
+        {
+          object: service,
+          what: 'Deleted',
+          ...period,
+          mode: 'unselected',
+          serious: persists(scene, service, period, PATIENCE),
+        },
+      ];
 }
 
 export async function serviceTroubles(scene: Scene, application: Application): Promise<Trouble[]> {
   const namesakes = await scene.occupants(application.services.filter((service) => service.died !== null));
+  const selected = new Map<number, Endpoints[]>();
+  for (const service of application.services)
+    if (!application.slices.has(service.id)) selected.set(service.id, await selectedCounts(scene, service));
   return application.services.flatMap((service) => {
-    const counts = endpointCounts(scene, application.slices.get(service.id) ?? []).filter(
+    const standIn = selected.get(service.id);
+    const counts = (standIn ?? endpointCounts(scene, application.slices.get(service.id) ?? [])).filter(
       ({ time }) => time < endedAt(service),
     );
+    const message = standIn && 'Its selector matches no Pod';
     const isHeadless = spellsOf(scene, service, 'service-type').some(({ value }) => value === 'Headless');
     const portless = isHeadless
       ? []
@@ -155,15 +170,16 @@ export async function serviceTroubles(scene: Scene, application: Application): P
           message,
           ...period,
           mode: 'wrong-port',
-          serious: outlasts(scene, period, PATIENCE),
+          serious: persists(scene, service, period, PATIENCE),
         };
       },
     );
     const successor = namesakes.find((other) => other.name === service.name && other.born > service.born)?.born ?? OPEN;
     return [
-      ...periodsWhere(counts, (count) => count.ready === 0).map((period) =>
-        outage(scene, application, service, period, counts),
-      ),
+      ...periodsWhere(counts, (count) => count.ready === 0).map((period) => ({
+        ...outage(scene, application, service, period, counts),
+        message,
+      })),
       ...dropped(scene, application, service, counts),
       ...misdirected,
       ...deletion(scene, service, successor),
