@@ -58,6 +58,7 @@ export function ActivityChart({ answer, incidents = [], marked }: ActivityChartP
   const imports = live ? chosen.filter(({ kind }) => kind !== 'live').map(({ name }) => name) : [];
   const gaps = unrecorded(coverage.gaps.filter(({ cluster }) => !imports.includes(cluster)));
   const horizon = held && scale(held.from);
+  const lastKnown = live || !held ? window.to : held.to;
   const shaded = brush ?? bucket ?? marked;
   return (
     <section
@@ -77,7 +78,7 @@ export function ActivityChart({ answer, incidents = [], marked }: ActivityChartP
       <div
         ref={track}
         data-testid="histogram"
-        className="relative cursor-crosshair touch-none select-none"
+        className="relative mt-1.5 cursor-crosshair touch-none select-none"
         onPointerMove={(event) =>
           setPointer({ x: event.clientX, y: event.clientY, time: scale.invert(offsetOf(event)) })
         }
@@ -105,8 +106,8 @@ export function ActivityChart({ answer, incidents = [], marked }: ActivityChartP
         {incidents.map(({ subject, onset, recovered, from }) => (
           <div
             key={keyOf(subject) + onset}
-            className="absolute top-0 h-1 rounded-full bg-bad-solid"
-            style={extent(scale, windowOf({ from: onset ?? from, to: recovered ?? window.to })) ?? { display: 'none' }}
+            className="-top-1.5 absolute h-1 rounded-full bg-bad-solid"
+            style={extent(scale, windowOf({ from: onset ?? from, to: recovered ?? lastKnown })) ?? { display: 'none' }}
           />
         ))}
         <Bars histogram={histogram} scale={scale} height={HEIGHT} />

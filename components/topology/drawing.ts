@@ -8,6 +8,8 @@ import { CARD, type Layout } from './layout';
 
 /** Below this, labels are too small to read, so a large graph opens on a part of itself. */
 const READABLE_ZOOM = 0.8;
+/** Slightly smaller text is better than a card that is cut in half. */
+const NEAR_FIT = 0.875;
 const LARGEST_FIT = 1.1;
 const PADDING = 20;
 
@@ -112,7 +114,7 @@ export function createDrawing(container: HTMLElement, onLink: (hit?: Point & { i
       cy.resize();
       const all = cy.nodes().boundingBox();
       const near = focus.length > 0 ? cardsOf(focus).boundingBox() : all;
-      const zoom = Math.max(leastZoom, zoomToFit(all));
+      const zoom = zoomToFit(all) >= leastZoom * NEAR_FIT ? zoomToFit(all) : leastZoom;
       const offset = (size: number, start: number, end: number, middle: number) => {
         const room = size - (end - start) * zoom;
         if (room >= 2 * PADDING) return room / 2 - start * zoom;

@@ -23,7 +23,8 @@ export function windowOf(readers: readonly Reader[], input: { from?: string; to?
   const now = Date.now();
   const end = readers.length > 0 ? Math.max(...readers.map(endOf)) : now;
   const given = input.from === undefined ? undefined : parseTime(input.from, now);
-  const to = input.to === undefined ? Math.max(end, given ?? end) : parseTime(input.to, now);
+  const latest = given !== undefined && given > end ? Math.max(given, now) : end;
+  const to = input.to === undefined ? latest : parseTime(input.to, now);
   const live = readers.length === 0 || readers.some(({ source }) => source.kind === 'live');
   const start = live ? to - HOUR_MS : Math.min(...readers.map(({ source }) => source.from));
   const from = given ?? (start < to ? start : to - INFERRED_PAST_MS);

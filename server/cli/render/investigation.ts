@@ -1,5 +1,6 @@
 import { unique } from '@/lib/collections';
 import type { Output } from '@/lib/operations';
+import type { Gap } from '@/lib/operations/shapes';
 import { formatSpan } from '@/lib/time';
 import { alignColumns, oneLine, paint } from '../terminal';
 import {
@@ -33,12 +34,15 @@ const VERDICTS = {
   healthy: () => paint(['bold', 'green'], 'Healthy'),
 };
 
-function course({ onset, recovered, to }: Finding): string[] {
+function course({ onset, recovered, subject, to }: Finding, gaps: readonly Gap[]): string[] {
   if (!onset) return [];
+  const silence = gaps.find(
+    (gap) => gap.cluster === subject?.cluster && gap.type === '*' && gap.from >= onset && gap.to >= to,
+  );
   const lasted = recovered && formatSpan(Date.parse(recovered) - Date.parse(onset));
   const end = recovered
     ? `recovered at ${clock(recovered, onset)}, after ${lasted}`
-    : `not recovered by ${clock(to, onset)}`;
+    : `not recovered by ${clock(silence?.from ?? to, onset)}${silence ? ', where the record ends' : ''}`;
   return [`Began at ${moment(onset)}; ${end}.`];
 }
 
@@ -97,7 +101,7 @@ const troubleOf = ({ symptoms }: Finding): string =>
       .join(', '),
   );
 
-function incidentLines(incident: Incident): string[] {
+function incidentLines(incident: Incident, gaps: readonly Gap[]): string[] {
   const { subject, verdict, affected, causes, from, to } = incident;
   const [cause] = verdict === 'cause-found' ? causes : [];
   const others = affected.map((object) => nameOf(object, subject.namespace));
@@ -105,7 +109,7 @@ function incidentLines(incident: Incident): string[] {
     '',
     `${bold(nameOf(subject))} ${dim(`in ${oneLine(subject.cluster)}`)}  ${paint(incident.recovered ? 'yellow' : 'red', troubleOf(incident))}`,
     ...indent([
-      ...course(incident),
+      ...course(incident, gaps),
       ...wrapped(cause ? `Cause: ${cause.summary}` : 'No recorded change explains it.'),
       ...(others.length > 0 ? wrapped(`Also hit: ${others.join(', ')}`) : []),
       dim(`hindsight investigate ${argumentsFor(subject)} --from ${from} --to ${to}`),
@@ -114,12 +118,12 @@ function incidentLines(incident: Incident): string[] {
 }
 
 export function renderInvestigation(answer: Investigation): string[] {
-  const { subject, incidents, verdict, from, to } = answer;
+  const { subject, incidents, verdict, from, to, coverage } = answer;
   const window = `${moment(from)} to ${clock(to, from)} UTC`;
   if (!subject && incidents.length > 0) {
     return [
       `${bold(counted(incidents.length, 'incident'))} ${dim(`from ${window}`)}`,
-      ...incidents.flatMap(incidentLines),
+      ...incidents.flatMap((incident) => incidentLines(incident, coverage.gaps)),
     ];
   }
   const causes = answer.causes.slice(0, MOST_CAUSES).map((cause, rank) => causeLines(cause, rank, answer));
@@ -128,7 +132,7 @@ export function renderInvestigation(answer: Investigation): string[] {
     subject ? `${bold(nameOf(subject))} ${dim(`in ${oneLine(subject.cluster)}, ${window}`)}` : dim(window),
     '',
     VERDICTS[verdict](),
-    ...indent([...wrapped(answer.summary), ...course(answer)]),
+    ...indent([...wrapped(answer.summary), ...course(answer, coverage.gaps)]),
     ...(verdict === 'healthy' && subject ? indent([dim(ONSET_HINT)]) : []),
     ...section('Likeliest cause', likeliest),
     ...section('Symptoms', symptomLines(answer)),
