@@ -62,18 +62,19 @@ function questions({ start, teams }, random) {
   ];
 }
 
-async function timeQuestions(call, shape, rounds) {
+async function timeQuestions(call, shape, rounds, queries) {
   // The same questions twice: the first round has the cluster's decisions cached.
   for (const timed of [false, true]) {
     for (const [what, limit, ask] of questions(shape, seeded(7))) {
-      const times = [];
+      const [times, before] = [[], queries?.()];
       for (let i = 0; i < (limit >= 500 ? rounds / 2 : rounds); i++) {
         const started = performance.now();
         await ask(call);
         times.push(performance.now() - started);
       }
-      if (timed)
-        report(`${what}, p95 (median ${percentile(times, 0.5).toFixed(1)})`, percentile(times, 0.95), 'ms', limit);
+      if (!timed) continue;
+      report(`${what}, p95 (median ${percentile(times, 0.5).toFixed(1)})`, percentile(times, 0.95), 'ms', limit);
+      if (queries) report('  queries for each', (queries() - before) / times.length, '');
     }
   }
 }
@@ -96,7 +97,13 @@ async function timeStart(settings, cluster) {
 }
 
 /** `data` keeps the store, so that a later run can go straight to the reads. */
-export async function benchLarge({ versions = 1_000_000, rounds = 100, data = scratch(), clickhouseUrl = undefined }) {
+export async function benchLarge({
+  versions = 1_000_000,
+  rounds = 100,
+  data = scratch(),
+  clickhouseUrl = undefined,
+  queries = undefined,
+}) {
   const shapeFile = join(data, 'bench.json');
   if (!existsSync(shapeFile)) {
     const store = await openStore({ data, clickhouseUrl });
@@ -145,6 +152,7 @@ export async function benchLarge({ versions = 1_000_000, rounds = 100, data = sc
       store.callAs({ kind: 'token', token: cluster.token('reader') }),
       JSON.parse(readFileSync(shapeFile, 'utf8')),
       rounds,
+      queries,
     );
     await store.close();
     await timeStart(store.settings, cluster);

@@ -4,8 +4,8 @@ import { execFileSync } from 'node:child_process';
 import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { startClickHouse } from '../support/clickhouse';
 import { ROOT } from '../support/hindsight';
+import { benchClickHouse } from './clickhouse';
 import { benchLarge } from './large';
 import { benchImport, benchShop } from './small';
 
@@ -27,12 +27,7 @@ const TARGETS = {
   live: standalone('live'),
 };
 const OTHERS = {
-  async clickhouse() {
-    const engine = await startClickHouse();
-    await benchLarge({ versions: versions ?? 100_000, rounds: rounds ?? 10, clickhouseUrl: engine.newUrl() }).finally(
-      () => engine.stop(),
-    );
-  },
+  clickhouse: () => benchClickHouse({ versions, rounds }),
   ...Object.fromEntries(
     ['access', 'audit-log', 'browser', 'filter', 'fleet', 'hub', 'requests'].map((name) => [name, standalone(name)]),
   ),
