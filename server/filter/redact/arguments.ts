@@ -10,9 +10,18 @@ const SHORT_FLAGS: readonly (readonly [RegExp, string])[] = [
 ];
 const MYSQL = /(?:^|\/)(?:mysql|mariadb)[a-z-]*$/;
 /** `user:password` for a flag. To these programs it is a login; to others it may be a user and a group. */
-const LOGIN = /^((?:-[uU]|--(?:proxy-)?user)[= ]?[^\s:=]+:)(.+)$/s;
+const LOGIN = /^(-[uU] ?|--(?:proxy-)?user[= ])(([^:]*)(:?)(.*))$/s;
 const LOGS_IN = /(?:^|\/)(?:curl|etcdctl)$/;
 const GROUP = /^(?:\d+|[a-z_-]+)$/;
+
+/** The end of an argument that is secret. Many APIs take their key as the user, with no password or a fixed one. */
+function secretOfLogin(argument: string, logsIn: boolean): string | undefined {
+  const [, , login = '', user = '', colon, password = ''] = LOGIN.exec(argument) ?? [];
+  const isPlain = (part: string) => isHarmless('password', part);
+  if (logsIn) return isPlain(user) && isPlain(password) ? undefined : login;
+  if (colon && password === '') return GROUP.test(user) || isPlain(user) ? undefined : login;
+  return isPlain(password) || GROUP.test(password) || password.startsWith('//') ? undefined : password;
+}
 
 /** Secrets that only the neighbours in a list of arguments give away. `command` is what comes before the list. */
 export function redactArguments(list: Json[], command: Json[], hide: Hide): Json[] {
@@ -27,10 +36,8 @@ export function redactArguments(list: Json[], command: Json[], hide: Hide): Json
       return `-p${hide('secret-arguments', value.slice(2))}`;
     }
     const before = value.startsWith('-') || typeof flag !== 'string' ? '' : `${flag} `;
-    const [, kept = '', password = ''] = LOGIN.exec(before + value) ?? [];
-    if (!isHarmless('password', password) && (runs(LOGS_IN) || !(GROUP.test(password) || password.startsWith('//')))) {
-      return kept.slice(before.length) + hide('secret-arguments', password);
-    }
+    const secret = secretOfLogin(before + value, runs(LOGS_IN));
+    if (secret) return value.slice(0, -secret.length) + hide('secret-arguments', secret);
     if (typeof flag !== 'string' || !/^-[\w.-]+$/.test(flag) || value.startsWith('--')) return item;
     const isShort = SHORT_FLAGS.some(([program, short]) => short === flag && runs(program));
     const isSecret = isSecretSetting(isShort ? 'password' : flag, value) && !/^-\w$/.test(value);

@@ -46,8 +46,10 @@ const SHAPES: readonly (readonly [Detector, RegExp])[] = [
   ],
   [
     'secret-arguments',
-    /(\b(?:curl|etcdctl) [^\n|;&]{0,256}?(?<= )(?:-[uU]|--(?:proxy-)?user)[ =]?["']?[^\s:]{1,128}:)([^\s"']+)/g,
+    /(\b(?:curl|etcdctl) [^\n|;&]{0,256}?(?<= )(?:-[uU]|--(?:proxy-)?user)[ =]?["']?[^\s:]{0,128}:)([^\s"']+)/g,
   ],
+  // A key given as the user, with no password.
+  ['secret-arguments', /(\bcurl [^\n|;&]{0,256}?(?<= )(?:-u|--user)[ =]?["']?)([^\s:"']{1,256})(?=:(?:[\s"']|$))/g],
 ];
 
 const ENCODED_PEM = /(?<![\w+/])LS0tLS1CRUdJTi[\w+/=]+/g;
