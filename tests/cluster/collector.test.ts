@@ -109,7 +109,10 @@ describe.skipIf(lacksControlPlane())('against a real API server', () => {
     const versions = [{ ...served('v1', false), served: false }, served('v2', true)];
     await cluster.api.patch(`${CRDS}/widgets.example.com`, { spec: { versions } });
     await until('v2', () => cluster.api.patch('/apis/example.com/v2/namespaces/shop/widgets/one', { size: 2 }));
-    const [, edit] = await recording.versions('widgets', 'one', 2);
+    // If the list of v2 comes before the edit, it adds a version that differs only in its apiVersion.
+    const edit = await until('the edit', async () =>
+      (await recording.history('widgets', 'one')).find(({ action }) => action === 'edited'),
+    );
     expect(edit.changes).toEqual([{ path: 'size', before: 1, after: 2 }]);
 
     const seen = recording.signals.length;
@@ -119,7 +122,8 @@ describe.skipIf(lacksControlPlane())('against a real API server', () => {
         .slice(seen)
         .some(({ kind, type, uids }) => kind === 'listed' && type === 'Widget.example.com' && !uids.length),
     );
-    expect((await recording.history('widgets', 'one')).map(({ deleted }) => deleted)).toEqual([false, false, true]);
+    const actions = (await recording.history('widgets', 'one')).map(({ action }) => action);
+    expect(actions.filter((action) => action !== 'status')).toEqual(['created', 'edited', 'deleted']);
     expect(recording.coverageOf('Widget.example.com').at(-1).watching).toBe(true);
   });
 
