@@ -8,7 +8,7 @@ const SILENCE_MS = 30_000;
 /** After a start, the watches come up one by one within about this time. */
 const START_UP_MS = 60_000;
 
-const isWhole = ({ type, namespace }: CoverageSpan) => type === '*' && namespace === '';
+export const isWhole = ({ type, namespace }: CoverageSpan) => type === '*' && namespace === '';
 
 /** What the source cannot speak of at all: before its first moment, and after its last. */
 function outerGaps({ source }: Reader, window: Window): CoverageSpan[] {

@@ -1,8 +1,9 @@
 // Which sources a question is about, and so which window it defaults to and whose gaps matter.
 import { unique } from '@/lib/collections';
 import type { Window } from '@/lib/model';
+import { parseTime } from '@/lib/time';
 import type { Reader } from '../store/reader';
-import { findSubjects, type Naming, windowOf } from './subject';
+import { type Naming, namesakesOf, windowOf } from './subject';
 
 export interface Frame {
   readonly readers: Reader[];
@@ -13,16 +14,25 @@ interface Question {
   readonly cluster?: string[];
   readonly from?: string;
   readonly to?: string;
+  readonly onset?: string;
 }
 
-/** An import that ended before the window steps aside, unless it was named, or nothing else can answer. */
+/**
+ * Beside a source that reaches into the window, one that ended before it steps aside if it was replaced, or is an
+ * import that nobody named. A cluster that has fallen silent stays, so that its gap is told.
+ */
 export async function frameOf(readers: Reader[], question: Question, naming?: Naming): Promise<Frame> {
   const wide = windowOf(readers, question);
   if (readers.length < 2) return { readers, window: wide };
-  const holders = naming ? unique((await findSubjects(readers, naming, wide)).map(({ reader }) => reader)) : readers;
-  const current = holders.filter(
-    ({ source }) => question.cluster?.length || source.kind === 'live' || source.to >= wide.from,
-  );
-  const own = current.length > 0 ? current : holders;
+  const named = naming ? unique((await namesakesOf(readers, naming, wide)).map(({ reader }) => reader)) : [];
+  const holders = named.length > 0 ? named : readers;
+  const start = question.onset ? Math.min(wide.from, parseTime(question.onset, Date.now())) : wide.from;
+  const current = holders.filter(({ source }) => source.to >= start);
+  const stays = (reader: Reader) => {
+    const { name, kind } = reader.source;
+    const isReplaced = current.some(({ source }) => source.name === name);
+    return current.includes(reader) || (!isReplaced && (kind === 'live' || Boolean(question.cluster?.length)));
+  };
+  const own = current.length > 0 ? holders.filter(stays) : holders;
   return { readers: own, window: windowOf(own, question) };
 }

@@ -11,6 +11,9 @@ const HOUR_MS = 3_600_000;
 /** A lone dump has no span of its own, but its objects remember this much that is still of interest. */
 const INFERRED_PAST_MS = 24 * HOUR_MS;
 
+export const NO_HISTORY =
+  'There is no history here that you may see. Record a cluster with "hindsight serve", or import a file.';
+
 /** Now, or the end of what was imported. */
 export const endOf = ({ source }: Reader): number =>
   source.kind === 'live' ? Math.max(Date.now(), source.to) : source.to;
@@ -98,12 +101,7 @@ async function findIn(reader: Reader, { type, name, namespace }: Naming): Promis
 }
 
 async function notFound(readers: readonly Reader[], { type, name, namespace }: Naming): Promise<HindsightError> {
-  if (readers.length === 0) {
-    return new HindsightError(
-      'not-found',
-      'There is no history here that you may see. Record a cluster with "hindsight serve", or import a file.',
-    );
-  }
+  if (readers.length === 0) return new HindsightError('not-found', NO_HISTORY);
   const [resolved] = (
     await Promise.all(readers.map(async (reader) => resolveTypes(await reader.types(), type)))
   ).flat();
@@ -122,10 +120,15 @@ async function notFound(readers: readonly Reader[], { type, name, namespace }: N
 }
 
 /** The name in each cluster that has it. Those that existed during the window come before any that did not. */
-export async function findSubjects(readers: readonly Reader[], naming: Naming, window?: Window): Promise<Subject[]> {
+export async function namesakesOf(readers: readonly Reader[], naming: Naming, window?: Window): Promise<Subject[]> {
   const all = (await Promise.all(readers.map((reader) => findIn(reader, naming)))).flat();
   const current = all.filter(({ objects }) => window && objects.some((object) => existedDuring(object, window)));
-  const subjects = current.length > 0 ? current : all;
+  return current.length > 0 ? current : all;
+}
+
+/** At least one, and at most one in each cluster. */
+export async function findSubjects(readers: readonly Reader[], naming: Naming, window?: Window): Promise<Subject[]> {
+  const subjects = await namesakesOf(readers, naming, window);
   if (subjects.length === 0) throw await notFound(readers, naming);
   const [crowded] = [...groupBy(subjects, ({ reader }) => reader).values()].filter((own) => own.length > 1);
   if (!crowded) return subjects;

@@ -1,4 +1,4 @@
-import { compareText } from '@/lib/collections';
+import { compareText, unique } from '@/lib/collections';
 import { HindsightError } from '@/lib/errors';
 import { kindOf, type Window } from '@/lib/model';
 import type { Input, Output } from '@/lib/operations';
@@ -106,7 +106,7 @@ async function compare({ select }: Context, input: Input<'diff'>): Promise<Outpu
   else before = after && (await sideBefore(after));
   const sides = [before, after].flatMap((side) => side ?? []);
   const times = sides.map(({ version }) => version.time);
-  const shown = sides.length > 0 ? readers.filter((reader) => sides.some((side) => side.reader === reader)) : readers;
+  const shown = sides.length > 0 ? unique(sides.map(({ reader }) => reader)) : readers;
   const between = times.length > 0 ? { from: Math.min(...times), to: Math.max(...times) } : undefined;
   const window = input.from === undefined ? between : windowOf(shown, input);
   return { ...(await diff(before, after, input.status ?? true)), coverage: await coverage(window, shown) };

@@ -40,12 +40,11 @@ export const investigationHandlers: Handlers<typeof investigationOperations> = {
       const onset = input.onset === undefined ? undefined : parseTime(input.onset, Date.now());
       const asked = await frameOf(selection.readers, input, namingOf(input));
       const frame = { ...asked, window: around(asked.window, onset, input) };
-      const coverage = await selection.coverage(frame.window, frame.readers);
       return {
-        ...unlessUnrecorded(await examine(frame, input, onset), frame, coverage.gaps),
+        ...(await unlessUnrecorded(await examine(frame, input, onset), frame)),
         from: formatTime(frame.window.from),
         to: formatTime(frame.window.to),
-        coverage,
+        coverage: await selection.coverage(frame.window, frame.readers),
       };
     },
   },

@@ -25,14 +25,20 @@ export const WORKLOADS = [DEPLOYMENT, STATEFUL_SET, DAEMON_SET];
 const ofType = (objects: readonly StoredObject[], type: string) => objects.filter((object) => object.type === type);
 const flat = (lists: Map<number, StoredObject[]>) => [...lists.values()].flat();
 
+/** With their facts loaded. */
+export async function workloadsIn(scene: Scene, namespace: string): Promise<StoredObject[]> {
+  const workloads = (await Promise.all(WORKLOADS.map((type) => scene.everything(type, namespace)))).flat();
+  await scene.loadFacts(workloads);
+  return workloads;
+}
+
 /** For a Service with no Pod to go by: the workloads whose Pods it would select, or else the one of its name. */
 async function wouldSelect(scene: Scene, service: StoredObject): Promise<StoredObject[]> {
   const selectors = (await scene.edgesFrom([service]))
     .filter((edge) => edge.relation === 'selects')
     .map((edge) => toSelector(record(edge.detail, 'selector')));
   if (selectors.length === 0) return [];
-  const workloads = (await Promise.all(WORKLOADS.map((type) => scene.everything(type, service.namespace)))).flat();
-  await scene.loadFacts(workloads);
+  const workloads = await workloadsIn(scene, service.namespace);
   const matching = workloads.filter((workload) =>
     scene
       .facts(workload, 'pod-labels')

@@ -4,7 +4,7 @@ import type { Window } from '@/lib/model';
 import { AUTOSCALER, DISRUPTION_BUDGET, ENDPOINT_SLICE, REPLICA_SET } from '../../derive/kinds';
 import { keyOfType } from '../../kube/types';
 import type { FactFilter, StoredObject } from '../../store/reader';
-import { ancestorsOf, podsOf } from '../graph/family';
+import { ancestorsOf, podsOf, slicesOf } from '../graph/family';
 import { matchRules, resolve, rulesOver, sourcesOf, targetsOf } from '../graph/links';
 import { distinct, inOrder, type Scene } from '../graph/scene';
 import { WORKLOADS } from './application';
@@ -42,12 +42,12 @@ async function rerouted(scene: Scene, window: Window, namespaces?: string[]): Pr
 }
 
 /** In a file without EndpointSlices, no fact shows which Services have nothing behind them. */
-async function unvouched({ reader, window }: Scene, namespaces?: string[]): Promise<StoredObject[]> {
+async function unvouched(scene: Scene, namespaces?: string[]): Promise<StoredObject[]> {
+  const { reader, window } = scene;
   if (reader.source.kind === 'live') return [];
-  const slices = await reader.objects({ types: [ENDPOINT_SLICE], namespaces }, { limit: 1 });
-  return slices.length > 0
-    ? []
-    : reader.objects({ types: ['Service'], namespaces, during: window }, { limit: MOST_SEEDS });
+  const services = await reader.objects({ types: ['Service'], namespaces, during: window }, { limit: MOST_SEEDS });
+  const slices = await slicesOf(scene, services);
+  return services.filter(({ id }) => !slices.has(id)).map((service) => scene.own(service));
 }
 
 /** Objects that may be part of an incident. Most are not. */
@@ -72,7 +72,7 @@ export async function seedsOf(scene: Scene, window: Window, namespaces?: string[
     ...(await turned({ key: 'scaling-limited', values: ['TooManyReplicas'], types: [AUTOSCALER] })),
     ...(await stalled(scene, await turned({ key: 'health', values: ['progressing'], types: WORKLOADS }))),
     ...(await rerouted(scene, window, namespaces)),
-    ...(await unvouched(scene, namespaces)).map((service) => scene.own(service)),
+    ...(await unvouched(scene, namespaces)),
   ].sort(inOrder);
 }
 

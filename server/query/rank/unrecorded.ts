@@ -1,22 +1,27 @@
 import type { Window } from '@/lib/model';
-import type { Gap } from '@/lib/operations/shapes';
 import { formatTime } from '@/lib/time';
+import type { Reader } from '../../store/reader';
+import { coverageSpans, isWhole } from '../coverage';
 import type { Frame } from '../frame';
+import { NO_HISTORY } from '../subject';
 import type { Finding } from './present';
 
-/** A gap with the window's very ends is the past that a lone dump remembers. */
-function swallows(gap: Gap, { from, to }: Window): boolean {
-  const [start, end] = [Date.parse(gap.from), Date.parse(gap.to)];
-  return gap.type === '*' && gap.namespace === null && start <= from && end >= to && (start < from || end > to);
+async function wasBlind(reader: Reader, window: Window): Promise<boolean> {
+  const { kind, to: end } = reader.source;
+  const { from } = window;
+  const to = kind === 'live' ? Math.max(from, Math.min(window.to, Date.now())) : window.to;
+  const gaps = (await coverageSpans(reader, { from, to })).filter((span) => isWhole(span) && !span.watching);
+  // A gap with the window's very ends is the past that a lone dump remembers.
+  return end === 0 || gaps.some((gap) => gap.from <= from && gap.to >= to && (gap.from < from || gap.to > to));
 }
 
 /** Where nobody was looking, the lack of trouble is no sign of health. */
-export function unlessUnrecorded<F extends Finding>(finding: F, { readers, window }: Frame, gaps: readonly Gap[]): F {
-  const sources = readers.map(({ source }) => source);
-  const isBlind = sources.every(({ name }) => gaps.some((gap) => gap.cluster === name && swallows(gap, window)));
-  const [first] = sources;
-  if (finding.verdict !== 'healthy' || !first || !isBlind) return finding;
-  const held = `The history of ${first.name} runs from ${formatTime(first.from)} to ${formatTime(first.to)}.`;
-  const summary = `Nothing was recorded in this window.${sources.length === 1 ? ` ${held}` : ''}`;
+export async function unlessUnrecorded<F extends Finding>(finding: F, { readers, window }: Frame): Promise<F> {
+  const [first, other] = readers.map(({ source }) => source);
+  if (finding.verdict !== 'healthy') return finding;
+  if (!first) return { ...finding, verdict: 'no-cause-found', summary: NO_HISTORY };
+  for (const reader of readers) if (!(await wasBlind(reader, window))) return finding;
+  const held = ` The history of ${first.name} runs from ${formatTime(first.from)} to ${formatTime(first.to)}.`;
+  const summary = `Nothing was recorded in this window.${other || first.to === 0 ? '' : held}`;
   return { ...finding, verdict: 'no-cause-found', summary };
 }

@@ -2,7 +2,7 @@
 import { describe, expect, it } from 'vitest';
 import { openStore } from '../../support/hindsight';
 import { upload } from '../../support/imports';
-import { LIVE, seen } from '../../support/signals';
+import { configMap, LIVE, seen, T0 } from '../../support/signals';
 import { second, World } from './world';
 
 const HOUR = 3600;
@@ -70,6 +70,61 @@ it('a dump without Pods does not say that a selector matches none', () =>
     expect((await store.call('investigate', web)).symptoms).toEqual([]);
   }));
 
+describe('a sound Service raises no alarm', () => {
+  const [{ at, items }] = slip(GET_ALL);
+  const only = (...kinds) => items.filter(({ kind }) => kinds.includes(kind));
+  const stranger = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'other', namespace: 'shop', uid: 'other' } };
+  const serving = only('Deployment').map((one) => ({ ...one, status: { replicas: 2, readyReplicas: 2 } }));
+
+  it.each([
+    ['where the Pods were filtered', [{ at, items: [...only('Service'), stranger] }]],
+    ['where its workload has Pods that the file lacks', [{ at, items: [...only('Service'), ...serving, stranger] }]],
+    [
+      'where its file is dated before that of its Pods',
+      [
+        { at: second(-HOUR), items: only('Service') },
+        { at, items: only('Deployment', 'ReplicaSet', 'Pod') },
+      ],
+    ],
+  ])('%s', (_, dumps) =>
+    withDumps(dumps, async (store) => {
+      expect((await store.call('investigate', web)).symptoms).toEqual([]);
+    }),
+  );
+});
+
+it.each([
+  [2, 'healthy'],
+  [600, 'no-cause-found'],
+])('a resource that the second dump shows to have failed %i s ago is %s', (age, verdict) => {
+  const dump = (time, status, since) => {
+    const conditions = [{ type: 'Ready', status, reason: 'Synced', lastTransitionTime: second(since) }];
+    const metadata = { name: 'a', namespace: 'shop', uid: 'a', creationTimestamp: second(-HOUR) };
+    return {
+      at: second(time),
+      items: [{ apiVersion: 'example.com/v1', kind: 'Widget', metadata, status: { conditions } }],
+    };
+  };
+  return withDumps([dump(0, 'True', -HOUR), dump(HOUR, 'False', HOUR - age)], async (store) => {
+    expect((await store.call('investigate', { type: 'widget', name: 'a' })).verdict).toBe(verdict);
+  });
+});
+
+it('a cluster that fell silent is not called healthy, and is once it has been built again', () =>
+  withDumps([], async (store) => {
+    expect((await store.call('investigate', {})).summary).toMatch(/^There is no history/);
+    const settings = configMap('settings', {});
+    await store.feed(LIVE, [seen(T0, settings)]);
+    for (const to of [undefined, new Date(Date.now() + HOUR * 1000).toISOString()])
+      expect((await store.call('investigate', { from: '1h', to })).verdict).toBe('no-cause-found');
+    const now = Date.now();
+    await store.feed({ ...LIVE, key: 'live:again' }, [
+      seen(now - 2 * HOUR * 1000, settings),
+      { kind: 'alive', time: now },
+    ]);
+    expect(await store.call('investigate', {})).toMatchObject({ verdict: 'healthy', coverage: { gaps: [] } });
+  }));
+
 it('a window in which nothing was recorded is not called healthy, and makes no bundle', () =>
   withDumps(slip(GET_ALL).slice(0, 1), async (store) => {
     for (const subject of [web, {}]) {
@@ -104,10 +159,13 @@ describe('an old import beside a live cluster', () => {
       expect(answer.coverage.gaps.map(({ cluster }) => cluster)).not.toContain('live');
     }));
 
-  it('adds no incident and no gap to the last hour, unless it is named', () =>
+  it('adds no incident and no gap to the last hour, unless it is named or its time is asked about', () =>
     beside('web', async (store) => {
       expect(await store.call('investigate', {})).toMatchObject({ incidents: [], coverage: { gaps: [] } });
       expect((await store.call('investigate', web)).subject.cluster).toBe('live');
       expect((await store.call('investigate', { cluster: ['imported'] })).incidents).toHaveLength(1);
+      expect((await store.call('investigate', { onset: second(3 * HOUR) })).incidents).toHaveLength(1);
+      const { coverage } = await store.call('diff', { ...web, against: 'imported' });
+      expect(coverage.gaps.map(({ cluster }) => cluster)).toContain('imported');
     }));
 });

@@ -27,7 +27,7 @@ export function outlasts(scene: Scene, { from, to }: { from: number; to: number 
   return to === OPEN ? scene.window.to - from >= open : to - from >= passed;
 }
 
-/** For a state that carries no time. What the last of several dumps is the first to show may be as old as the one before. */
+/** For a state that carries no time. What an import's last moment is the first to show may be as old as the dump before. */
 export function persists(
   scene: Scene,
   object: StoredObject,

@@ -5,7 +5,7 @@ import { REPLICATED } from '../../graph/health';
 import { beganAt, distinct, endedAt, type Scene } from '../../graph/scene';
 import type { Application } from '../application';
 import { type Mode, modeOf } from '../modes';
-import { holdsAt, OPEN, outlasts, type Patience, persists, spellsOf, type Trouble, timeOf } from './model';
+import { FIRST_LISTS_MS, holdsAt, OPEN, outlasts, type Patience, spellsOf, type Trouble, timeOf } from './model';
 
 /** Metrics are missing for a while after every rollout. */
 const AUTOSCALER_PATIENCE: Patience = [30_000, 120_000];
@@ -26,6 +26,14 @@ export function sinceWhen(scene: Scene, object: StoredObject): number {
   return times.length > 0 ? Math.max(...times) : object.born;
 }
 
+/** When its conditions say that it turned, if that was learnt much later: after a gap, or from a second dump. */
+function turnedAt(scene: Scene, object: StoredObject, learnt: number): number {
+  const rows = scene.facts(object, 'condition');
+  const before = rows.findLast(({ time }) => time < learnt)?.time ?? learnt;
+  const stated = Math.max(0, ...rows.filter(({ time }) => time === learnt).map(({ at }) => at ?? learnt));
+  return stated > before && stated < learnt - FIRST_LISTS_MS ? stated : learnt;
+}
+
 /** The words of a custom resource are its own, however much they look like a kubelet's. */
 function modeFor({ type }: StoredObject, reason: string): Mode | undefined {
   if (type === 'Node' && reason === 'NotReady') return 'node-lost';
@@ -34,7 +42,10 @@ function modeFor({ type }: StoredObject, reason: string): Mode | undefined {
 
 function reported(scene: Scene, object: StoredObject, isOwn: boolean): Trouble[] {
   return spellsOf(scene, object, 'reason').flatMap(({ value: what, ...spell }): Trouble[] => {
-    const period = { from: spell.from === object.born ? sinceWhen(scene, object) : spell.from, to: spell.to };
+    const period = {
+      from: spell.from === object.born ? sinceWhen(scene, object) : turnedAt(scene, object, spell.from),
+      to: spell.to,
+    };
     const mode = modeFor(object, what);
     if (object.type === JOB) return [{ object, what, from: period.from, to: period.from, mode, serious: true }];
     // These only sum up what their Pods or Jobs report.
@@ -43,8 +54,7 @@ function reported(scene: Scene, object: StoredObject, isOwn: boolean): Trouble[]
       return what === 'Unavailable' ? [] : [{ object, what, ...period, serious: what === 'ProgressDeadlineExceeded' }];
     const patience =
       object.type === AUTOSCALER ? AUTOSCALER_PATIENCE : mode === 'refused' ? REFUSAL_PATIENCE : USUAL_PATIENCE;
-    const serious = isOwn && persists(scene, object, period, patience);
-    return [{ object, what, ...period, mode: mode ?? 'reported', serious }];
+    return [{ object, what, ...period, mode: mode ?? 'reported', serious: isOwn && outlasts(scene, period, patience) }];
   });
 }
 

@@ -1,30 +1,48 @@
 // `kubectl get all` leaves EndpointSlices out, and not every role may read them. The selector then stands in.
-import type { StoredObject } from '../../../store/reader';
+import { record } from '@/lib/fields';
+import { matchesSelector, toSelector } from '@/lib/selector';
+import type { Edge, StoredObject } from '../../../store/reader';
 import type { Endpoints } from '../../graph/health';
-import { resolve } from '../../graph/links';
+import { parseLabels, resolve } from '../../graph/links';
 import type { Scene } from '../../graph/scene';
+import { workloadsIn } from '../application';
 import { holdsAt, OPEN } from './model';
 
-/** How many Pods the selector matched, ready or not. Nothing unless the namespace's Pods are all in sight. */
+function reportsPodsFor(scene: Scene, workload: StoredObject, selector: Edge, time: number): boolean {
+  const then = Math.max(time, workload.born);
+  const labels = parseLabels(scene.factAt(workload, 'pod-labels', then));
+  const ready = Number(scene.factAt(workload, 'replicas', then, 'ready'));
+  return ready > 0 && matchesSelector(toSelector(record(selector.detail, 'selector')), labels);
+}
+
+/**
+ * How many Pods the selector matched, ready or not, since the namespace's Pods were first seen.
+ * A list of Pods may have been filtered, so the workloads must bear out that none matched.
+ */
 export async function selectedCounts(scene: Scene, service: StoredObject): Promise<Endpoints[]> {
   const selectors = (await scene.edgesFrom([service])).filter(({ relation }) => relation === 'selects');
-  const pods = selectors[0]?.target;
-  if (!pods || !(await scene.reader.maySee(pods))) return [];
-  if ((await scene.everything(pods.type, pods.namespace)).length === 0) return [];
+  const target = selectors[0]?.target;
+  if (!target || !(await scene.reader.maySee(target))) return [];
+  const [earliest] = await scene.everything(target.type, target.namespace);
+  const links = await resolve(scene, selectors);
+  const workloads = await workloadsIn(scene, service.namespace);
+  if (!earliest || links.length + workloads.length === 0) return [];
   const turns = [
     ...selectors.map(({ from }) => ({ time: from, step: 0 })),
-    ...(await resolve(scene, selectors)).flatMap(({ from, to }) => [
+    ...links.flatMap(({ from, to }) => [
       { time: from, step: 1 },
       { time: to, step: -1 },
     ]),
   ];
   const counts = new Map<number, Endpoints>();
   let count = 0;
-  for (const { time, step } of turns.filter(({ time }) => time !== OPEN).sort((a, b) => a.time - b.time)) {
-    count += step;
+  for (const turn of turns.filter(({ time }) => time !== OPEN).sort((a, b) => a.time - b.time)) {
+    const time = Math.max(turn.time, earliest.born);
+    count += turn.step;
     counts.set(time, { time, ready: count, total: count, portless: 0 });
   }
-  return [...counts.values()].filter(({ time }) =>
-    selectors.some(({ from, to }) => holdsAt({ from, to: to ?? OPEN }, time)),
-  );
+  return [...counts.values()].filter(({ time, ready }) => {
+    const selector = selectors.find(({ from, to }) => holdsAt({ from, to: to ?? OPEN }, time));
+    return selector && (ready > 0 || !workloads.some((one) => reportsPodsFor(scene, one, selector, time)));
+  });
 }
