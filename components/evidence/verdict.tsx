@@ -2,13 +2,14 @@ import clsx from 'clsx';
 import { CircleCheck, CircleDashed, CircleX, Flag } from 'lucide-react';
 import { unique } from '@/lib/collections';
 import { millis } from '@/lib/console/clock';
+import { NOTHING_RECORDED, wasUnrecorded } from '@/lib/console/gaps';
 import { formatSpan } from '@/lib/time';
 import type { Finding } from '../investigation/use-investigation';
 import { Time } from '../time/clock';
 
-function headline({ verdict, symptoms, onset, recovered, to }: Finding) {
-  if (!onset && verdict !== 'healthy')
-    return { Icon: CircleDashed, colour: 'text-faint', text: 'Nothing was recorded in this window' };
+function headline(finding: Finding) {
+  const { symptoms, onset, recovered, to } = finding;
+  if (wasUnrecorded(finding)) return { Icon: CircleDashed, colour: 'text-faint', text: NOTHING_RECORDED.title };
   if (!onset) return { Icon: CircleCheck, colour: 'text-good', text: 'No trouble visible in Kubernetes objects' };
   const since = <Time value={onset} near={to} />;
   if (symptoms.length === 0) return { Icon: Flag, colour: 'text-bad', text: <>Marked broken at {since}</> };
@@ -22,9 +23,10 @@ function headline({ verdict, symptoms, onset, recovered, to }: Finding) {
   return { Icon: CircleX, colour: 'text-bad', text };
 }
 
-function advice({ verdict, coverage, onset }: Finding): string | undefined {
+function advice(finding: Finding): string | undefined {
+  const { verdict, coverage, onset } = finding;
   if (verdict === 'cause-found') return undefined;
-  if (!onset && verdict !== 'healthy') return 'Choose another window. Coverage shows when there is history.';
+  if (wasUnrecorded(finding)) return NOTHING_RECORDED.advice;
   const gap = coverage.gaps.length > 0 ? ' Part of this window was not recorded: see Coverage.' : '';
   return onset
     ? `Widen the window, or look for a cause outside the cluster.${gap}`

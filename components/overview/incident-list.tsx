@@ -1,6 +1,7 @@
 import clsx from 'clsx';
 import { ChevronRight, CircleCheck, CircleDashed, CircleX, History } from 'lucide-react';
 import { millis, windowOf } from '@/lib/console/clock';
+import { NOTHING_RECORDED, wasUnrecorded } from '@/lib/console/gaps';
 import { investigationLink, placeOf } from '@/lib/console/links';
 import { ACTIONS, keyOf, titleOf } from '@/lib/console/words';
 import type { Window } from '@/lib/model';
@@ -102,9 +103,9 @@ function IncidentRow({ incident, window, onMark }: IncidentRowProps) {
 }
 
 function NoIncident({ answer }: { answer: Answer }) {
-  return answer.verdict === 'no-cause-found' && !answer.onset ? (
-    <Empty icon={CircleDashed} title="Nothing was recorded in this window">
-      Choose another window. Coverage shows when there is history.
+  return wasUnrecorded(answer) ? (
+    <Empty icon={CircleDashed} title={NOTHING_RECORDED.title}>
+      {NOTHING_RECORDED.advice}
     </Empty>
   ) : (
     <Empty icon={CircleCheck} tone="good" title="No trouble visible in Kubernetes objects">

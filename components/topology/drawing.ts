@@ -114,7 +114,8 @@ export function createDrawing(container: HTMLElement, onLink: (hit?: Point & { i
       cy.resize();
       const all = cy.nodes().boundingBox();
       const near = focus.length > 0 ? cardsOf(focus).boundingBox() : all;
-      const zoom = zoomToFit(all) >= leastZoom * NEAR_FIT ? zoomToFit(all) : leastZoom;
+      const fit = zoomToFit(all);
+      const zoom = fit >= leastZoom * NEAR_FIT ? fit : leastZoom;
       const offset = (size: number, start: number, end: number, middle: number) => {
         const room = size - (end - start) * zoom;
         if (room >= 2 * PADDING) return room / 2 - start * zoom;

@@ -1,4 +1,5 @@
 import type { Window } from '../model';
+import type { Output } from '../operations';
 import type { Gap } from '../operations/shapes';
 import { windowOf } from './clock';
 
@@ -24,3 +25,12 @@ export function unrecorded(
     (gap.namespace === null || gap.namespace === of.namespace);
   return joinWindows(gaps.filter(applies).map(windowOf));
 }
+
+export const NOTHING_RECORDED = {
+  title: 'Nothing was recorded in this window',
+  advice: 'Choose another window. Coverage shows when there is history.',
+};
+
+/** Trouble has an onset, so without one it is the record that is lacking. */
+export const wasUnrecorded = ({ verdict, onset }: Output<'investigate'>): boolean =>
+  verdict === 'no-cause-found' && !onset;

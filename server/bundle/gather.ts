@@ -5,8 +5,8 @@ import type { Slot } from '@/lib/model';
 import type { Input, Output } from '@/lib/operations';
 import type { Coverage } from '@/lib/operations/shapes';
 import { formatTime } from '@/lib/time';
-import { frameOf } from '../query/frame';
-import { findSubject, namingOf, windowOf } from '../query/subject';
+import { findFramedSubject } from '../query/frame';
+import { namingOf, windowOf } from '../query/subject';
 import type { Reader } from '../store/reader';
 import { type Excerpt, excerptsOf } from './history';
 import { Holdings } from './holdings';
@@ -28,8 +28,7 @@ export interface Gathered {
 
 async function readerFor(readers: Reader[], input: Input<'export'>): Promise<Reader> {
   const naming = namingOf(input);
-  const frame = await frameOf(readers, input, naming);
-  if (naming) return (await findSubject(frame.readers, naming, frame.window)).reader;
+  if (naming) return (await findFramedSubject(readers, input, naming)).reader;
   if (!input.namespace) throw new HindsightError('invalid', 'Name an object, such as svc/cart, or a namespace.');
   const holding: Reader[] = [];
   for (const reader of readers) {

@@ -3,7 +3,7 @@ import { unique } from '@/lib/collections';
 import type { Window } from '@/lib/model';
 import { parseTime } from '@/lib/time';
 import type { Reader } from '../store/reader';
-import { type Naming, namesakesOf, windowOf } from './subject';
+import { findSubject, type Naming, namesakesOf, type Subject, windowOf } from './subject';
 
 export interface Frame {
   readonly readers: Reader[];
@@ -35,4 +35,9 @@ export async function frameOf(readers: Reader[], question: Question, naming?: Na
   };
   const own = current.length > 0 ? holders.filter(stays) : holders;
   return { readers: own, window: windowOf(own, question) };
+}
+
+export async function findFramedSubject(readers: Reader[], question: Question, naming: Naming): Promise<Subject> {
+  const frame = await frameOf(readers, question, naming);
+  return findSubject(frame.readers, naming, frame.window);
 }

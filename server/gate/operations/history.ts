@@ -9,7 +9,7 @@ import { changes } from '../../query/changes';
 import { describe } from '../../query/describe';
 import { diff, type Side, sideAt, sideBefore, sideById } from '../../query/diff';
 import { familyEvents, namespaceEvents } from '../../query/events';
-import { frameOf } from '../../query/frame';
+import { findFramedSubject, frameOf } from '../../query/frame';
 import { history } from '../../query/history';
 import { search } from '../../query/search';
 import {
@@ -89,8 +89,7 @@ async function fociOf(readers: Reader[], window: Window, input: Input<'events'>)
 async function compare({ select }: Context, input: Input<'diff'>): Promise<Output<'diff'>> {
   const { readers, coverage } = await select(input.cluster);
   const at = async (among: Reader[], when: string | undefined) => {
-    const frame = await frameOf(among, input, input);
-    const subject = await findSubject(frame.readers, input, frame.window);
+    const subject = await findFramedSubject(among, input, input);
     return sideAt(subject, momentOf(subject.reader, when));
   };
   const others = input.against === undefined ? undefined : (await select([input.against])).readers;
@@ -140,8 +139,7 @@ export const historyHandlers: Handlers<typeof historyOperations> = {
   history: {
     async run({ select }, input) {
       const { readers, coverage } = await select(input.cluster);
-      const frame = await frameOf(readers, input, input);
-      const subject = await findSubject(frame.readers, input, frame.window);
+      const subject = await findFramedSubject(readers, input, input);
       const { from, to } = windowOf([subject.reader], input);
       const whole = input.from === undefined;
       const covered = { from: whole ? Math.min(to, subject.objects[0]?.born ?? to) : from, to };

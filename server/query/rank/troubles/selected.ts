@@ -24,9 +24,10 @@ export async function selectedCounts(scene: Scene, service: StoredObject): Promi
   const target = selectors[0]?.target;
   if (!target || !(await scene.reader.maySee(target))) return [];
   const [earliest] = await scene.everything(target.type, target.namespace);
+  if (!earliest) return [];
   const links = await resolve(scene, selectors);
   const workloads = await workloadsIn(scene, service.namespace);
-  if (!earliest || links.length + workloads.length === 0) return [];
+  if (links.length + workloads.length === 0) return [];
   const turns = [
     ...selectors.map(({ from }) => ({ time: from, step: 0 })),
     ...links.flatMap(({ from, to }) => [
