@@ -138,10 +138,11 @@ export const historyHandlers: Handlers<typeof historyOperations> = {
   }, namingOf),
   history: {
     async run({ select }, input) {
-      const { readers, coverage } = await select(input.cluster);
+      const { readers } = await select(input.cluster);
       const subject = await findFramedSubject(readers, input, input);
       const { from, to } = windowOf([subject.reader], input);
       const whole = input.from === undefined;
+      const { coverage } = await select([subject.reader.source.name]);
       const covered = { from: whole ? Math.min(to, subject.objects[0]?.born ?? to) : from, to };
       return {
         ...(await history(subject, { from: whole ? ALL_TIME.from : from, to }, input)),
