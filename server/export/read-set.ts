@@ -62,7 +62,6 @@ export class ReadSet {
     const edges = (found: Edge[]) => pairs(found.map(({ object, from }) => ({ object, time: from })));
     return {
       ...reader,
-      readAhead: 0,
       // To ask for one object of a type is to ask whether the type was recorded, which the coverage will say.
       objects: seen(reader.objects, (found, _, page) => page?.limit === 1 || objects(found)),
       objectsById: seen(reader.objectsById, objects),

@@ -7,6 +7,7 @@ import { suggestRule } from '../filter/suggest';
 import type { Backend, TypeTotals } from '../store/backend';
 import { intactBodies } from '../store/documents';
 import type { Lookups } from '../store/lookups';
+import { objectsById } from '../store/queries/objects';
 import { inOrder } from '../store/queries/versions';
 import { Strings } from '../store/strings';
 import { ALL_TIME, type ObjectRow } from '../store/tables';
@@ -41,16 +42,17 @@ export async function noisiestObjects(
   backend: Backend,
   totals: readonly TypeTotals[][],
 ): Promise<Map<number, Noisy[]>> {
-  const lookups = backend.lookups({ strings: new Strings(backend.db) });
+  // Lookups that are given the same signal share their round trips.
+  const shared = { strings: new Strings(backend.db), signal: new AbortController().signal };
   const counts = new Map(totals.flatMap(noisiestOf));
-  const objects = counts.size > 0 ? await lookups.objectsById([...counts.keys()]) : [];
+  const objects = await objectsById(backend.db, counts.keys());
   const versionsOf = ({ id }: ObjectRow) => counts.get(id) ?? 0;
   const describe = async (object: ObjectRow): Promise<Noisy> => ({
     type: object.type,
     namespace: object.namespace || null,
     name: object.name,
     versions: versionsOf(object),
-    rule: suggestRule(object, await restlessPaths(lookups, object)),
+    rule: suggestRule(object, await restlessPaths(backend.lookups({ ...shared, source: object.source }), object)),
   });
 
   const found = new Map<number, Noisy[]>();

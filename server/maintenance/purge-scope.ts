@@ -1,6 +1,6 @@
 // Which stored objects a purge takes.
-import { chunks, unique } from '@/lib/collections';
-import { type Slot, slotKey } from '@/lib/model';
+import { chunks } from '@/lib/collections';
+import type { Slot } from '@/lib/model';
 import { CRASH_LOG } from '../model/crash-log';
 import type { PurgeTarget } from '../model/maintenance';
 import type { Backend } from '../store/backend';
@@ -45,8 +45,7 @@ export async function purgeScope(
     return { named: [...named, ...namespace], owned: [], attached: [] };
   }
 
-  const strings = new Strings(backend.db);
-  const lookups = backend.lookups({ strings });
+  const lookups = backend.lookups({ source, strings: new Strings(backend.db) });
   const everything = { source, filter: {}, grants: [{}] };
   const scope: PurgeScope = { named, owned: [], attached: [] };
   const taken = new Set(named.map(({ id }) => id));
@@ -59,8 +58,8 @@ export async function purgeScope(
   while (owners.length > 0) {
     const known = scope.owned.length;
     for (const some of chunks(owners, SLOTS_AT_ONCE)) {
-      const { rows, objects } = await lookups.edgesTo(everything, unique(some.map(slotKey)), ALL_TIME);
-      for (const { object, relation } of await decodeEdges(strings, rows, objects, ALL_TIME)) {
+      const { rows, objects } = await lookups.edgesTo(everything, some, ALL_TIME);
+      for (const { object, relation } of decodeEdges(rows, objects)) {
         if (object.type === 'Event') take(object, scope.attached);
         else if (relation === 'owner') take(object, scope.owned);
       }

@@ -2,8 +2,8 @@
 import type { Window } from '@/lib/model';
 import type { Alert } from '@/lib/operations/alert';
 import type { Ref } from '@/lib/operations/shapes';
-import type { Reader, Records } from '../store/reader';
-import { alertsDuring, presentAlert } from './alerts';
+import type { Reader } from '../store/reader';
+import { presentAlert, type StoredAlert } from './alerts';
 import { WindowCache } from './graph/window-cache';
 import { namesOf, objectsOf } from './incident-members';
 
@@ -31,13 +31,12 @@ export function concerns(
   return inTime && (inNamespace || members.some((name) => names.includes(name)));
 }
 
-/** The answer, with the alerts of its subject and of each of its incidents. */
+/** The answer, with those of the window's alerts that concern its subject or one of its incidents. */
 export async function withAlerts<Answer extends Trouble & { readonly incidents: readonly Trouble[] }>(
-  records: Records,
+  stored: readonly StoredAlert[],
   { readers, window }: { readers: readonly Reader[]; window: Window },
   answer: Answer,
 ): Promise<Answer> {
-  const stored = await alertsDuring(records, window);
   const found = new Map<Trouble, Alert[]>();
   for (const reader of stored.length > 0 ? readers : []) {
     const cache = new WindowCache(reader, window);

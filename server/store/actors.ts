@@ -15,13 +15,12 @@ const widened = ({ from, to }: Window): Window => ({ from: from - MOST_SKEW_MS, 
 export async function actorsOf(
   lookups: Lookups,
   readEdits: Reader['edits'],
-  source: number,
   objects: readonly StoredObject[],
   window: Window,
 ): Promise<Map<number, Actor[]>> {
   const slots = [...new Map(objects.map((object) => [slotKey(object), object])).values()];
   // Entries and edits just outside the window bear on which inside it belong together.
-  const rows = slots.length > 0 ? await lookups.actors(source, slots, widened(window)) : [];
+  const rows = slots.length > 0 ? await lookups.actors(slots, widened(window)) : [];
   const bySlot = groupBy(
     rows.sort((a, b) => a.time - b.time || compareText(a.user, b.user)),
     slotKey,

@@ -77,7 +77,7 @@ export interface Backend {
   readonly db: Kysely<Tables>;
   /** In the order asked. A body that is absent or cannot be decoded is `undefined`. */
   bodies(keys: readonly BodyKey[]): Promise<(string | undefined)[]>;
-  /** The reads of one operation. */
+  /** The reads of one reader. */
   lookups(context: LookupContext): Lookups;
   readonly catalog: Catalog;
   /**

@@ -1,5 +1,5 @@
 import { collect, compareText, groupBy, unique } from '@/lib/collections';
-import { type ResourceType, slotKey, type TypeKey } from '@/lib/model';
+import type { ResourceType, TypeKey } from '@/lib/model';
 import { once } from '@/lib/once';
 import { BUILTIN_TYPES, keyOfType } from '../kube/types';
 import { CRASH_LOG } from '../model/crash-log';
@@ -11,7 +11,7 @@ import { inWideningRanges } from './queries/chunked';
 import type { CoverageCache } from './queries/coverage';
 import { decodeEdges } from './queries/edges';
 import { decodeEdits } from './queries/edits';
-import { decodeFacts, factsInOrder, inForceFrom } from './queries/facts';
+import { decodeFacts, factsInOrder } from './queries/facts';
 import { type Counters, SPACES } from './queries/records';
 import { decodeVersions } from './queries/versions';
 import type { Reader, StoredObject, Visibility } from './reader';
@@ -20,7 +20,7 @@ import { ALL_TIME, type Origin } from './tables';
 import { statesOf, versionReads } from './version-reads';
 import { VisibleObjects } from './visible-objects';
 
-const idsOf = (objects: readonly StoredObject[]) => unique(objects.map((object) => object.id));
+const distinct = (objects: readonly StoredObject[]) => [...new Map(objects.map((one) => [one.id, one])).values()];
 const newestFirst = (a: Origin, b: Origin) => b.time - a.time || b.seq - a.seq;
 const byBucket = (counts: BucketCount[]) => new Map(counts.map(({ bucket, count }) => [bucket, count]));
 
@@ -77,7 +77,11 @@ export function bindReader(parts: ReaderParts, source: Source, visibility: Visib
 
   return {
     source,
-    readAhead: lookups.readAhead,
+    readAhead({ window, ...forecast }, namespaces) {
+      // With nothing recorded after the window, the same read answers for the present.
+      const to = window.to < source.to ? window.to : ALL_TIME.to;
+      return lookups.readAhead({ ...forecast, window: { from: window.from, to } }, namespaces);
+    },
     types: once(async () => withBuiltinTypes(await stored<ResourceType>('known'))),
     maySee: (slot) => visible.maySee(slot),
     coverage: async (window) => visible.spans(await coverageCache.spans(source, window, (await counters())?.coverage)),
@@ -118,8 +122,7 @@ export function bindReader(parts: ReaderParts, source: Source, visibility: Visib
 
     async facts(objects, window, keys) {
       if (objects.length === 0) return new Map();
-      const rows = await lookups.factsDuring(idsOf(objects), window, keys && unique(keys));
-      const facts = await decodeFacts(strings, inForceFrom(rows, window.from));
+      const facts = await lookups.factsDuring(distinct(objects), window, keys && unique(keys));
       return groupBy(facts.sort(factsInOrder), (fact) => fact.object);
     },
     async findFacts(filter, limit) {
@@ -138,13 +141,13 @@ export function bindReader(parts: ReaderParts, source: Source, visibility: Visib
 
     async edgesFrom(objects, window) {
       if (objects.length === 0) return [];
-      return decodeEdges(strings, await lookups.edgesFrom(idsOf(objects), window), objects, window);
+      return decodeEdges(await lookups.edgesFrom(distinct(objects), window), objects);
     },
     async edgesTo(targets, window, from) {
       if (targets.length === 0) return [];
       const scope = await visible.scope({ ...from, during: window });
-      const { rows, objects } = await lookups.edgesTo(scope, unique(targets.map(slotKey)), window);
-      return decodeEdges(strings, rows, objects, window);
+      const { rows, objects } = await lookups.edgesTo(scope, targets, window);
+      return decodeEdges(rows, objects);
     },
 
     edits,
@@ -152,6 +155,6 @@ export function bindReader(parts: ReaderParts, source: Source, visibility: Visib
       if (filter.objects?.length === 0) return new Map();
       return byBucket(await lookups.countEdits(await visible.scopeOfEdits(filter), filter, buckets));
     },
-    actors: (objects, window = ALL_TIME) => actorsOf(lookups, edits, source.id, objects, window),
+    actors: (objects, window = ALL_TIME) => actorsOf(lookups, edits, objects, window),
   };
 }

@@ -3,9 +3,21 @@
 import type { Buckets } from '@/lib/histogram';
 import type { Slot, TypeKey, Window } from '@/lib/model';
 import type { BodyKey } from './backend';
-import type { EditFilter, FactFilter, Grant, ObjectFilter, ObjectPage, Records, VersionRange } from './reader';
+import type { EdgeSpan } from './queries/edges';
+import type {
+  EditFilter,
+  FactFilter,
+  FactRow,
+  Grant,
+  ObjectFilter,
+  ObjectPage,
+  Reader,
+  Records,
+  StoredObject,
+  VersionRange,
+} from './reader';
 import type { Strings } from './strings';
-import type { ActorRow, EdgeRow, EditRow, FactTableRow, ObjectRow, Origin, VersionRow } from './tables';
+import type { ActorRow, EditRow, FactTableRow, ObjectRow, Origin, VersionRow } from './tables';
 
 /** The objects of a source that match the filter and that the grants permit. */
 export interface ObjectScope {
@@ -31,8 +43,7 @@ export interface BucketCount {
 }
 
 export interface Lookups {
-  /** As `Reader.readAhead`. */
-  readonly readAhead: number;
+  readAhead: Reader['readAhead'];
   /** In order of type, namespace, name and id. */
   objects(scope: ObjectScope, page?: ObjectPage): Promise<ObjectRow[]>;
   /** As `objects`, with the version of each that was in force at that time. */
@@ -56,22 +67,22 @@ export interface Lookups {
   /** In the order asked. */
   bodies(keys: readonly BodyKey[]): Promise<(string | undefined)[]>;
 
-  /** The rows inside the window, and the last of each fact before it. */
-  factsDuring(objects: readonly number[], window: Window, keys?: readonly string[]): Promise<FactTableRow[]>;
+  /** The rows inside the window, and those that were in force at its start. */
+  factsDuring(objects: readonly StoredObject[], window: Window, keys?: readonly string[]): Promise<FactRow[]>;
   /** The newest transitions inside the filter's window. */
   findFacts(scope: ObjectScope, filter: FactFilter, limit: number): Promise<WithObjects<FactTableRow>>;
   /** The objects of which the fact held in the window, with when it last became so. */
   withFact(scope: ObjectScope, filter: FactFilter): Promise<WithObjects<{ object: number; time: number }>>;
   countFacts(scope: ObjectScope, filter: FactFilter, buckets: Buckets): Promise<BucketCount[]>;
 
-  /** The rows after the window's start, and the assertions that were in force at it. */
-  edgesFrom(objects: readonly number[], window: Window): Promise<EdgeRow[]>;
-  edgesTo(scope: ObjectScope, targets: readonly string[], window: Window): Promise<WithObjects<EdgeRow>>;
+  /** The references that reach into the window. */
+  edgesFrom(objects: readonly StoredObject[], window: Window): Promise<EdgeSpan<string>[]>;
+  edgesTo(scope: ObjectScope, targets: readonly Slot[], window: Window): Promise<WithObjects<EdgeSpan<string>>>;
 
   /** The newest edits. For a filter that holds its objects, these need not be returned. */
   edits(scope: ObjectScope, filter: EditFilter, limit: number): Promise<WithObjects<EditWithVersion>>;
   countEdits(scope: ObjectScope, filter: EditFilter, buckets: Buckets): Promise<BucketCount[]>;
-  actors(source: number, slots: readonly Slot[], window: Window): Promise<ActorRow[]>;
+  actors(slots: readonly Slot[], window: Window): Promise<ActorRow[]>;
 }
 
 export interface SeqRange {
@@ -80,9 +91,9 @@ export interface SeqRange {
   readonly limit: number;
 }
 
-/** What the lookups of one operation share. */
+/** What the lookups of one reader need. Those that are given the same signal share their round trips. */
 export interface LookupContext {
-  /** A database that is far away sends the texts along with the rows, and they are put here. */
+  readonly source: number;
   readonly strings: Strings;
   readonly signal?: AbortSignal;
 }

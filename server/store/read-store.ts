@@ -11,28 +11,24 @@ import { Strings } from './strings';
 
 export function openReadStore(backend: Backend): ReadStore {
   const { db, catalog } = backend;
-  const shared = { catalog, strings: new Strings(db), coverageCache: new CoverageCache(db) };
+  const [strings, coverageCache] = [new Strings(db), new CoverageCache(db)];
 
   // Every open stream asks for the same new versions. The key holds the grants, so only equal ones share a read.
   const recent = new LRUCache<string, ReturnType<Lookups['versionsStored']>>({ max: 20, ttl: 500, ttlAutopurge: true });
   const versionsStored: Lookups['versionsStored'] = (...question) => {
     const key = JSON.stringify(question);
-    const found = recent.get(key) ?? backend.lookups({ strings: shared.strings }).versionsStored(...question);
+    const found =
+      recent.get(key) ?? backend.lookups({ source: question[0].source, strings }).versionsStored(...question);
     recent.set(key, found, { noUpdateTTL: true });
     return found;
   };
 
-  const bySignal = new WeakMap<AbortSignal, Lookups>();
-  function lookupsFor(signal: AbortSignal | undefined): Lookups {
-    const known = signal && bySignal.get(signal);
-    const lookups = known ?? { ...backend.lookups({ strings: shared.strings, signal }), versionsStored };
-    if (signal) bySignal.set(signal, lookups);
-    return lookups;
-  }
-
   return {
     records: recordsIn(db),
-    reader: (source, visibility, signal) => bindReader({ ...shared, lookups: lookupsFor(signal) }, source, visibility),
+    reader(source, visibility, signal) {
+      const lookups = { ...backend.lookups({ source: source.id, strings, signal }), versionsStored };
+      return bindReader({ catalog, strings, coverageCache, lookups }, source, visibility);
+    },
     async sources() {
       await catalog.refresh();
       const sources = await catalog.list<Source>(SPACES.sources);

@@ -147,10 +147,20 @@ export interface EditFilter extends Omit<ObjectFilter, 'during'> {
   readonly echoes?: boolean;
 }
 
+/** What a query is about to ask. */
+export interface Forecast {
+  readonly window: Window;
+  /** It will also ask for the references of all the past, but for those to a name from these types. */
+  readonly pastReferences?: { readonly exceptFrom: readonly TypeKey[] };
+}
+
 export interface Reader {
   readonly source: Source;
-  /** How many objects are worth reading on the chance that they save a query. None where queries cost little. */
-  readonly readAhead: number;
+  /**
+   * A hint that changes no answer. Where queries are dear, it reads these namespaces whole, and later all that is
+   * under a name at once. The reader keeps what it has read, so this is not for one that waits for changes.
+   */
+  readAhead(forecast: Forecast, namespaces: readonly string[]): Promise<void>;
   /** Stored types, from discovery or recorded CRDs, over the built-in table. */
   types(): Promise<ResourceType[]>;
   /** In order of type, namespace, name and id. */

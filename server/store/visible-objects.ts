@@ -5,9 +5,8 @@ import type { Slot, TypeKey, Window } from '@/lib/model';
 import { CRASH_LOG, podUidOf } from '../model/crash-log';
 import type { Lookups, ObjectScope } from './lookups';
 import { reachOf } from './queries/conditions';
+import { agrees } from './queries/in-scope';
 import type { CoverageSpan, EditFilter, Grant, ObjectFilter, ObjectPage, StoredObject, Visibility } from './reader';
-
-const agrees = (granted: string | undefined, value: string) => granted === undefined || granted === value;
 
 const filterFor = (slots: readonly Slot[]): ObjectFilter => ({
   types: unique(slots.map((slot) => slot.type)),

@@ -5,7 +5,7 @@ import { directPlan } from './direct';
 import { loadChanges } from './load';
 import type { ReleasedChange, StaleWorkload, Undo, Undoable } from './model';
 import { overwriteWarning, releasePlan } from './release';
-import { loadHolders, staleWorkloads } from './restarts';
+import { loadHolders, readHoldersAhead, staleWorkloads } from './restarts';
 import { erasureWarning } from './volumes';
 
 const MOST_NAMED = 3;
@@ -66,6 +66,7 @@ export async function undosOf(readers: readonly Reader[], findings: readonly Fin
       for (const cause of own.filter(isMovedTag)) undos.set(cause, MOVED_TAG);
 
       const recorded = own.filter((cause) => !isMovedTag(cause));
+      await readHoldersAhead(reader, recorded);
       const [released, holders] = await Promise.all([loadChanges(reader, recorded), loadHolders(reader, recorded)]);
       const stale = await staleWorkloads(reader, released, holders);
       const commands = commandsFor(reader.source);

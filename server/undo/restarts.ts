@@ -53,6 +53,12 @@ async function mutatedWorkloads(reader: Reader, changes: readonly RecordedChange
   return new Map(mutators.map((change) => [change.cause, staleOf(change)]));
 }
 
+/** Finding the Pods that hold an object follows three levels of references. */
+export async function readHoldersAhead(reader: Reader, causes: readonly Undoable[]): Promise<void> {
+  const namespaces = unique(causes.filter(isHeldByPods).map(({ object }) => slotOf(object).namespace));
+  if (namespaces.length > 0) await reader.readAhead({ window: instantWindow(endOf(reader)) }, namespaces);
+}
+
 /** The workloads that name these causes' objects, with their Pods' restarts and their own rollouts since. */
 export async function loadHolders(reader: Reader, causes: readonly Undoable[]) {
   const held = causes.filter(isHeldByPods);

@@ -8,7 +8,7 @@ import { ROOT, scratch } from '../support/hindsight';
 import { benchCrowd } from './crowd';
 import { benchIngest } from './fill';
 import { benchClickHouse, benchHuge, benchLarge } from './large';
-import { benchScale } from './scale';
+import { benchScale, benchScaleOnClickHouse } from './scale';
 import { benchImport, benchShop } from './small';
 
 const { values, positionals } = parseArgs({
@@ -39,6 +39,7 @@ const TARGETS = {
 };
 const OTHERS = {
   clickhouse: () => benchClickHouse(options),
+  'scale-clickhouse': () => benchScaleOnClickHouse(options),
   crowd: () => benchCrowd(options),
   huge: () => benchHuge(options),
   ...Object.fromEntries(

@@ -2,6 +2,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { historyPages } from '@/lib/history-pages';
+import { startClickHouse } from '../support/clickhouse';
 import { openStore } from '../support/hindsight';
 import * as scale from '../support/scale';
 import { report } from './measure';
@@ -22,8 +23,8 @@ const RECORDINGS = {
 };
 
 /** Imports the recordings that the folder's store lacks, each as a cluster of its name. */
-export async function openWith(data, names) {
-  const store = await openStore({ data });
+export async function openWith(data, names, clickhouseUrl = undefined) {
+  const store = await openStore({ data, clickhouseUrl });
   for (const name of names) {
     const done = join(data, `${name}.imported`);
     if (existsSync(done)) continue;
@@ -60,13 +61,24 @@ const ROWS = [
   ['outage', 'the overview of the last hour', undefined, (call) => overview(call, LAST_HOUR), 5],
 ];
 
-export async function benchScale(options) {
+/** The targets are those of SQLite. */
+export async function benchScaleOnClickHouse(options) {
+  const data = join(options.data, 'scale-clickhouse');
+  const engine = await startClickHouse(join(data, 'engine'));
+  await benchScale({ ...options, data, rounds: options.rounds ?? 5 }, engine).finally(engine.stop);
+}
+
+export async function benchScale(options, engine = undefined) {
   const times = new Map();
   for (const [name, question, ms, ask, rounds = 20] of ROWS) {
     const what = `${name}: ${question}`;
     if (!isChosen(what, options)) continue;
-    const store = await openWith(join(options.data, name), [name]);
-    times.set(what, await timeQuestion({ what, ms, rounds: options.rounds ?? rounds, ask: () => ask(store.call) }));
+    const url = engine && `${engine.origin}/${name.replace(/\W/g, '_')}`;
+    const store = await openWith(join(options.data, name), [name], url);
+    times.set(
+      what,
+      await timeQuestion({ what, ms, rounds: options.rounds ?? rounds, ask: () => ask(store.call) }, engine),
+    );
     if (name === 'big') report('big: all pages of history', (await historyBytes(store.call, BIG)) / 1e6, 'MB', 2);
     await store.close();
   }

@@ -18,6 +18,7 @@ import {
   allRows,
   clickHousePlace,
   configMap,
+  entriesBesideTables,
   filesHolding,
   openStore,
   seen,
@@ -97,8 +98,10 @@ describe.skipIf(lacksClickHouse())('ClickHouse', () => {
     store = await openStore(clickHousePlace(url), { repairMs: 500 });
     expect(await allRows(store.backend)).toEqual(answers);
     const leftovers = async () =>
-      (await count(`${database}.versions_rows`, 'seq = 99')) + (await count(`${database}.objects_rows`));
-    await expect.poll(leftovers, { timeout: 120_000, interval: 500 }).toBe(answers.objects.length);
+      (await count(`${database}.versions_rows`, 'seq = 99')) +
+      (await count(`${database}.objects_rows`)) +
+      (await count(`${database}.entries_rows`, "kind = 'object'"));
+    await expect.poll(leftovers, { timeout: 120_000, interval: 500 }).toBe(2 * answers.objects.length);
     for (const table of Object.keys(answers)) await engine.query(`OPTIMIZE TABLE ${database}.${table}_rows FINAL`);
     expect(await allRows(store.backend)).toEqual(answers);
     await store.close();
@@ -183,7 +186,7 @@ describe.skipIf(lacksClickHouse())('ClickHouse', () => {
     await engine.query('CREATE DATABASE theirs');
     await engine.query('CREATE TABLE theirs.objects (id Int8) ENGINE = Memory');
     await expect(openClickHouse(`${engine.origin}/theirs`, 'write')).rejects.toThrow("not Hindsight's");
-    await engine.query("CREATE VIEW theirs.hindsight AS SELECT 2 AS format, '' AS cluster");
+    await engine.query("CREATE VIEW theirs.hindsight AS SELECT 3 AS format, '' AS cluster");
     await expect(openClickHouse(`${engine.origin}/theirs`, 'write')).rejects.toThrow('newer Hindsight');
     expect(await count('system.tables', "database = 'theirs'")).toBe(2);
     const reading = await openClickHouse(engine.newUrl(), 'read');
@@ -215,6 +218,8 @@ describe.skipIf(lacksClickHouse())('ClickHouse', () => {
       });
       expect(await count(`${databaseOf(url)}.versions_rows`)).toBe(9);
       expect(await allRows(to)).toEqual(await allRows(original.backend));
+      const { stored, derived } = await entriesBesideTables(to);
+      expect(stored).toEqual(derived);
       await expect(copyStore(original.backend, to)).rejects.toThrow('already holds a history');
       await to.close();
 

@@ -6,9 +6,11 @@ import { createFilter } from '@/server/filter/filter';
 import { Ingest } from '@/server/ingest/ingest';
 import { WriteQueue } from '@/server/ingest/write-queue';
 import { openClickHouse } from '@/server/store/clickhouse/backend';
+import { entriesOf } from '@/server/store/clickhouse/entries/encode';
 import { columnsOf } from '@/server/store/clickhouse/layout';
 import { openReadStore } from '@/server/store/read-store';
 import { openSqlite } from '@/server/store/sqlite/backend';
+import { Strings } from '@/server/store/strings';
 import { openStore as openProduct, ROOT, SHOP, scratch } from '../support/hindsight';
 
 const filter = createFilter(undefined, new Uint8Array(32));
@@ -114,7 +116,7 @@ export const DEMO_WINDOWS = process.env.ALL_INCIDENTS
   ? windows
   : [windows.find(({ trigger }) => trigger), windows.at(-1)];
 
-/** Imports the demo into a new store and investigates those windows. */
+/** Imports the demo into a new store and investigates those windows. `others` are the overview, a topology and a timeline. */
 export async function investigateDemo(settings) {
   const store = await openProduct(settings);
   await store.import(SHOP);
@@ -130,8 +132,15 @@ export async function investigateDemo(settings) {
       }),
     );
   }
+  const [{ subject, from, to }] = DEMO_WINDOWS;
+  const service = { type: subject.kind, name: subject.name, namespace: subject.namespace };
+  const others = await Promise.all([
+    store.call('investigate'),
+    store.call('topology', { ...service, at: to }),
+    store.call('timeline', { ...service, from, to }),
+  ]);
   await store.close();
-  return answers;
+  return { answers, others };
 }
 
 const TABLES = ['strings', 'objects', 'versions', 'facts', 'edges', 'edits', 'actors', 'coverage', 'records'];
@@ -144,6 +153,24 @@ export async function allRows({ db }) {
     rows[table] = found.map((row) => JSON.stringify(row, Object.keys(row).sort())).sort();
   }
   return rows;
+}
+
+/** Each entry as it is stored, and as it follows from the other tables. */
+export async function entriesBesideTables(backend) {
+  const { db } = backend;
+  const tables = Object.entries(await allRows(backend)).map(([table, rows]) => [
+    table,
+    rows.map((row) => JSON.parse(row)),
+  ]);
+  const derived = await entriesOf(db, new Strings(db), Object.fromEntries(tables));
+  const lines = (entries) =>
+    entries
+      .filter(({ live }) => live !== 0)
+      .map(({ place, kind, object, time, seq, part, row }) =>
+        JSON.stringify([place, kind, object, time, seq, part, row && JSON.parse(row)]),
+      )
+      .sort();
+  return { stored: lines(await db.selectFrom('entries').selectAll().execute()), derived: lines(derived) };
 }
 
 /** The files under a folder that hold some text as it is. */

@@ -17,6 +17,7 @@ import {
   clickHousePlace,
   configMap,
   DEMO_WINDOWS,
+  entriesBesideTables,
   investigateDemo,
   minute,
   minutes,
@@ -191,6 +192,9 @@ for (const [name, newUrl] of Object.entries(URLS)) {
         const [body] = (await own.bodies((await own.versions([object])).get(object.id))).values();
         expect(body.data).toEqual({ [odd]: '\ud800' });
         expect(await own.objects({ names: [long, odd] })).toEqual([object]);
+        expect(await own.occupants([object])).toEqual([object]);
+        const edges = await own.edgesTo([{ ...SETTINGS, name: long }], ALL_TIME);
+        expect(edges).toMatchObject([{ object: WEB, target: { name: long } }]);
       });
     });
 
@@ -199,11 +203,11 @@ for (const [name, newUrl] of Object.entries(URLS)) {
       { concurrent: false, timeout: 900_000 },
       async () => {
         demoOnSqlite ??= investigateDemo({});
-        const answers = await investigateDemo({ clickhouseUrl: newUrl(engine) });
-        expect(answers.map(({ verdict }) => verdict)).toEqual(
+        const found = await investigateDemo({ clickhouseUrl: newUrl(engine) });
+        expect(found.answers.map(({ verdict }) => verdict)).toEqual(
           DEMO_WINDOWS.map(({ cause }) => (cause ? 'cause-found' : 'healthy')),
         );
-        expect(answers).toEqual(await demoOnSqlite);
+        expect(found).toEqual(await demoOnSqlite);
       },
     );
 
@@ -337,6 +341,12 @@ for (const [name, newUrl] of Object.entries(URLS)) {
       test('after all of that, the store verifies and knows its size', async () => {
         expect((await verify(store.backend, [])).damaged).toEqual([]);
         expect(await store.backend.size()).toBeGreaterThan(0);
+      });
+
+      test.skipIf(!newUrl)('its entries are those of its tables', async () => {
+        const { stored, derived } = await entriesBesideTables(store.backend);
+        expect(stored.length).toBeGreaterThan(300);
+        expect(stored).toEqual(derived);
       });
 
       test('its totals count what is left, and nothing that was removed or never committed', async () => {

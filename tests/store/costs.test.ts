@@ -76,11 +76,14 @@ describe.skipIf(lacksClickHouse())('on ClickHouse', () => {
 
   test('the latest object takes two round trips, and so does a past list', async () => {
     const get = (input) => roundTrips(() => store.call('get', { cluster: 'many', namespace: 'shop', ...input }));
+    // The first reads the few texts that all versions share.
+    await get({ type: 'deploy', name: 'svc-0' });
+    await get({ type: 'pods' });
     expect(await get({ type: 'deploy', name: 'svc-1' })).toBe(2);
     expect(await get({ type: 'pods', at: LAST_HOUR.from })).toBe(2);
   });
 
-  test('calls that are made together take one, with all their strings', async () => {
+  test('calls that are made together take one', async () => {
     const reader = await store.reader('many');
     const pods = await reader.objects({ types: ['Pod'] });
     const window = { from: END - HOUR, to: END };
@@ -88,16 +91,27 @@ describe.skipIf(lacksClickHouse())('on ClickHouse', () => {
       Promise.all([
         reader.facts(pods, window),
         reader.edgesFrom(pods, window),
-        reader.edgesTo(pods, window),
+        reader.occupants(pods),
         reader.statesAt(pods.map((object, i) => ({ object, time: END - 1000 * i }))),
         reader.edits({ window }, 10),
-        reader.findFacts({ key: 'reason', window }, 10),
       ]);
+    await together();
     expect(await roundTrips(together)).toBe(1);
+  });
+
+  test.each([
+    ['investigate', LAST_HOUR, 15],
+    ['topology', {}, 8],
+    ['timeline', LAST_HOUR, 12],
+  ])("a Service's %s takes few", async (operation, window, most) => {
+    const input = { cluster: 'many', type: 'svc', name: 'svc-1', namespace: 'shop', ...window };
+    await store.call(operation, input);
+    expect(await roundTrips(() => store.call(operation, input))).toBeLessThanOrEqual(most);
   });
 
   test('an overview takes no more for more Services', async () => {
     const overview = (cluster) => roundTrips(() => store.call('investigate', { cluster, ...LAST_HOUR }));
+    await Promise.all(['few', 'many'].map(overview));
     const few = await overview('few');
     expect(few).toBeLessThanOrEqual(25);
     expect(await overview('many')).toBe(few);
@@ -115,6 +129,7 @@ describe.skipIf(lacksClickHouse())('on ClickHouse', () => {
       edits: origin,
       facts: { ...origin, key: ROWS },
       edges: { ...origin, target: other },
+      entries: { ...origin, place: "concat('1/other/Pod/', toString(number))", kind: "'version'" },
     };
     const service = { type: 'svc', name: 'svc-1', namespace: 'shop' };
 

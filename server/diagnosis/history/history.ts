@@ -3,6 +3,7 @@ import { type KubeObject, type Slot, slotKey, type TypeKey, type Window } from '
 import { type KubeEvent, readEvent } from '../../derive';
 import { CONTROLLER_REVISION, ENDPOINT_SLICE, JOB, REPLICA_SET } from '../../derive/kinds';
 import type { CrashLog } from '../../model/crash-log';
+import { NOTED_MS } from '../../query/release/model';
 import type { Edge, Edit, FactRow, Reader, StoredObject, Version } from '../../store/reader';
 import { Rounds, Table } from './rounds';
 
@@ -31,6 +32,7 @@ const OTHER_FACTS = [
 ];
 /** Controllers make these by the thousand, so they are read for the window alone. */
 const MEMBERS = ['Pod', REPLICA_SET, JOB, ENDPOINT_SLICE, CONTROLLER_REVISION];
+const NUMEROUS = [...MEMBERS, 'Event'];
 const MOST_EVENTS = 30;
 /** The cluster's own, and a cache on each Node. */
 const MOST_RESOLVERS = 2;
@@ -103,7 +105,7 @@ export class History {
   readonly members = this.edgesTo(() => this.window, { types: MEMBERS });
 
   /** References to a name from all other objects, at any time. */
-  readonly referrers = this.edgesTo(() => this.past, { exceptTypes: [...MEMBERS, 'Event'] });
+  readonly referrers = this.edgesTo(() => this.past, { exceptTypes: NUMEROUS });
 
   readonly eventEdges = this.edgesTo(() => this.window, { types: ['Event'] });
 
@@ -112,22 +114,18 @@ export class History {
     groupBy(this.ownAll(await this.reader.occupants(slots, this.past)), slotKey),
   );
 
-  /** All of a namespace during the window. Empty if that is more than is worth reading ahead. */
-  readonly residents = new Table<string, StoredObject>(this.rounds, String, async (namespaces) => {
-    const { readAhead } = this.reader;
-    const found = await this.reader.objects({ namespaces, during: this.window }, { limit: readAhead });
-    return groupBy(found.length < readAhead ? this.ownAll(found) : [], ({ namespace }) => namespace);
+  /** Has the store read namespaces whole, where that is cheaper than following each reference. */
+  readonly namespaces = new Table<string, never>(this.rounds, String, async (namespaces) => {
+    // The release of a change at the window's end is looked for a little later.
+    const window = { from: this.window.from, to: this.window.to + NOTED_MS };
+    await this.reader.readAhead({ window, pastReferences: { exceptFrom: NUMEROUS } }, namespaces);
+    return new Map();
   });
 
   /** The objects of a type in a namespace during the window. The namespace `*` stands for all. */
   readonly listed = new Table<Omit<Slot, 'name'>, StoredObject>(this.rounds, scopeKey, async (scopes) => {
-    const known = groupBy(
-      collect(unique(scopes.map(({ namespace }) => namespace)), (namespace) => this.residents.get(namespace)),
-      scopeKey,
-    );
-    const unread = scopes.filter(({ namespace }) => this.residents.get(namespace).length === 0);
     // One query reads every type in every namespace that is asked for, so the numerous and the cluster-wide go apart.
-    const kinds = groupBy(unread, ({ type, namespace }) => `${type === 'Pod'} ${namespace === '*'}`);
+    const kinds = groupBy(scopes, ({ type, namespace }) => `${type === 'Pod'} ${namespace === '*'}`);
     const lists = [...kinds.values()].map(async (alike) => {
       const [types, namespaces] = [
         unique(alike.map(({ type }) => type)),
@@ -141,7 +139,7 @@ export class History {
       });
       return [...groupBy(this.ownAll(found), (object) => scopeKey(isWide ? { ...object, namespace: '*' } : object))];
     });
-    return new Map([...(await Promise.all(lists)).flat(), ...known]);
+    return new Map((await Promise.all(lists)).flat());
   });
 
   /** Every object that there has ever been of a type. For types of which there are few. */

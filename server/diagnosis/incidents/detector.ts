@@ -3,7 +3,6 @@ import { unique } from '@/lib/collections';
 import { CRON_JOB, JOB, REPLICA_SET } from '../../derive/kinds';
 import type { StoredObject } from '../../store/reader';
 import type { History } from '../history/history';
-import { readAhead } from '../history/read-ahead';
 import type { Symptom } from '../symptoms/model';
 import { nodeSymptoms } from '../symptoms/nodes';
 import { reportedSymptoms } from '../symptoms/reports';
@@ -41,8 +40,6 @@ export class Detector {
     readonly isNamed: (object: StoredObject) => boolean = () => false,
   ) {}
 
-  readonly readAhead = memoized((namespace: string) => readAhead(this.history, namespace));
-
   readonly workload = memoized((object: StoredObject) => loadWorkload(this.history, object));
 
   private readonly symptomsOf = memoized((workload: Workload) =>
@@ -51,7 +48,7 @@ export class Detector {
 
   readonly application = memoized(async (subject: StoredObject): Promise<Application> => {
     const { history } = this;
-    await this.readAhead(subject.namespace);
+    await history.namespaces.load([subject.namespace]);
     if (subject.type === 'Service') {
       const [backends, namesakes] = await Promise.all([
         backendsOf(history, [subject], subject.namespace),

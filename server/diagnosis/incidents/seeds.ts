@@ -100,7 +100,7 @@ export async function subjectsOf(
     return services.length > 0 ? services : [top];
   });
   const subjects = seeds.map(async (seed) => {
-    await detector.readAhead(seed.namespace);
+    await history.namespaces.load([seed.namespace]);
     if (seed.type === ENDPOINT_SLICE) {
       const edges = (await history.references.load([seed])).filter(({ relation }) => relation === 'endpoints-of');
       return (await history.occupants.load(edges.map(({ target }) => target))).slice(-1);

@@ -5,7 +5,7 @@ import type { investigationOperations } from '@/lib/operations/investigation';
 import { formatTime, parseTime } from '@/lib/time';
 import { CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET } from '../../derive/kinds';
 import { healthy, investigate, overview, unlessUnrecorded } from '../../diagnosis';
-
+import { alertsDuring } from '../../query/alerts';
 import { type Frame, frameOf } from '../../query/frame';
 import { withAlerts } from '../../query/incident-alerts';
 import { findSubject, namingOf, occupantAt, refOf } from '../../query/subject';
@@ -61,7 +61,11 @@ export const investigationHandlers: Handlers<typeof investigationOperations> = {
       const onset = input.onset === undefined ? undefined : parseTime(input.onset, Date.now());
       const asked = await frameOf(selection.readers, input, namingOf(input));
       const frame = { ...asked, window: around(asked.window, onset, input) };
-      const finding = await unlessUnrecorded(await examine(frame, input, onset), frame);
+      const [examined, alerts] = await Promise.all([
+        examine(frame, input, onset),
+        alertsDuring(services.records, frame.window),
+      ]);
+      const finding = await unlessUnrecorded(examined, frame);
       const coverage = await selection.coverage(frame.window, frame.readers);
       const isHidden =
         coverage.partial && finding.verdict === 'healthy' && !input.name && (await seesNoWorkload(frame, input));
@@ -69,7 +73,7 @@ export const investigationHandlers: Handlers<typeof investigationOperations> = {
       const judged = { ...finding, ...(isHidden ? HIDDEN : isOutdated ? OUTDATED : {}) };
       const answer = await withUndo(frame.readers, judged, frame.window.to);
       return {
-        ...(await withAlerts(services.records, frame, answer)),
+        ...(await withAlerts(alerts, frame, answer)),
         from: formatTime(frame.window.from),
         to: formatTime(frame.window.to),
         coverage,

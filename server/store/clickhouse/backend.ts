@@ -8,21 +8,28 @@ import { log } from '../../system/log';
 import type { Backend, Batch, BodyKey } from '../backend';
 import type { Catalog, LookupContext, Lookups } from '../lookups';
 import { inChunks } from '../queries/chunked';
+import { Strings } from '../strings';
 import type { Tables } from '../tables';
 import { writeBatch } from './commit';
 import { Connection, type Parameters } from './connection';
 import { refuseUnfinishedCopy } from './copy';
 import { clickHouseDialect } from './dialect';
+import { entriesOf } from './entries/encode';
 import type { StoredTables } from './layout';
 import { Lease } from './lease';
 import { clickHouseLookups } from './lookups';
 import { CatalogCopy } from './lookups/catalog';
+import { RoundTrips } from './lookups/round-trips';
+import type { Send } from './lookups/statement';
+import { Watermark } from './lookups/watermark';
 import { awaitErasure, bytesOnDisk, damagedParts, objectBytes, volumeOf } from './parts';
 import { Remover } from './removals';
 import { catchUp, repair } from './repair';
-import { checkFormat, prepareSchema } from './schema';
+import type { Stamp } from './revisions';
+import { checkFormat, FORMAT, prepareSchema } from './schema';
 import { parseTarget } from './target';
 import { totalsByType } from './totals';
+import { refuseUntilUpgraded, Upgrade, type UpgradeOptions } from './upgrade';
 
 const READ_TIMEOUT_MS = 60_000;
 
@@ -38,36 +45,57 @@ export interface ClickHouseOptions {
   readonly copying?: boolean;
   readonly beatMs?: number;
   readonly repairMs?: number;
+  readonly upgrade?: UpgradeOptions;
 }
 
 class ClickHouseBackend implements Backend {
   readonly name = 'ClickHouse';
   readonly db: Kysely<Tables>;
   readonly catalog: Catalog;
+  readonly upgrade: Upgrade;
   readonly #inTurn = pLimit(1);
   readonly #oneRepair = pLimit(1);
   #repairTimer?: NodeJS.Timeout;
-  #formatChecked = false;
+  readonly #watermark = new Watermark();
+  readonly #trips = new WeakMap<AbortSignal, RoundTrips>();
+  #format?: number;
+  #isUpgraded = false;
   #freeing = false;
+  /** The texts that the writer puts into entries. */
+  readonly #strings: Strings;
 
   constructor(
     private readonly connection: Connection,
     private readonly lease?: Lease,
   ) {
-    this.db = new Kysely({ dialect: clickHouseDialect((query, parameters) => this.#select(query, parameters)) });
-    this.catalog = new CatalogCopy((query, parameters) => this.#select(query, parameters));
+    this.db = new Kysely({ dialect: clickHouseDialect(this.#select) });
+    this.#strings = new Strings(this.db);
+    this.catalog = new CatalogCopy(this.#select, this.#watermark);
+    this.upgrade = new Upgrade(connection, this.db, this.#commit);
   }
 
-  async #select<Row>(query: string, parameters: Parameters, signal?: AbortSignal): Promise<Row[]> {
+  #select = async <Row>(query: string, parameters: Parameters, signal?: AbortSignal): Promise<Row[]> => {
     // Checked on first use, not on opening: a console may start before ClickHouse, or before the writer has made the
     // tables.
-    if (!this.#formatChecked) await checkFormat(this.connection);
-    this.#formatChecked = true;
+    this.#format ??= await checkFormat(this.connection);
     return this.connection.rows(query, parameters, signal);
-  }
+  };
+
+  /** For lookups, which need `entries`. */
+  #selectUpgraded: Send = async (query, parameters, signal) => {
+    if (!this.#isUpgraded) {
+      if (this.#format !== FORMAT) this.#format = await checkFormat(this.connection);
+      await refuseUntilUpgraded(this.db, this.#format);
+    }
+    this.#isUpgraded = true;
+    return this.connection.rows(query, parameters, signal);
+  };
 
   lookups(context: LookupContext): Lookups {
-    return clickHouseLookups((query, parameters, signal) => this.#select(query, parameters, signal), context);
+    const { signal } = context;
+    const trips = (signal && this.#trips.get(signal)) ?? new RoundTrips(this.#selectUpgraded, this.#watermark, signal);
+    if (signal) this.#trips.set(signal, trips);
+    return clickHouseLookups(trips, this.catalog, context);
   }
 
   get #lease(): Lease {
@@ -89,9 +117,17 @@ class ClickHouseBackend implements Backend {
     return keys.map(({ object, hash }) => texts.get(`${object}/${hash}`));
   }
 
-  commit(batch: Batch) {
-    return this.#inTurn(() => this.#lease.commit((stamp) => writeBatch(this.connection, stamp, batch)));
+  async commit(batch: Batch) {
+    await this.#commit(async (stamp) => {
+      const entries = await entriesOf(this.db, this.#strings, batch.rows);
+      await writeBatch(this.connection, stamp, batch, entries);
+    });
+    // Only now, since the ids of a batch that fails are given out again.
+    this.#strings.remember(batch.rows.strings);
   }
+
+  #commit = (write: (stamp: Stamp) => Promise<void>) =>
+    this.#inTurn(() => this.#lease.commit(write).finally(() => this.#watermark.drop()));
 
   recover() {
     return this.#inTurn(async () => {
@@ -101,7 +137,7 @@ class ClickHouseBackend implements Backend {
   }
 
   async compact({ erase }: { erase: boolean }) {
-    await this.#inTurn(() => this.#lease.commit((stamp) => new Remover(this.connection, stamp).unusedStrings()));
+    await this.#commit((stamp) => new Remover(this.connection, stamp).unusedStrings());
     // Recording waits for this call, so only a purge waits for the files to be rewritten.
     if (erase) {
       await this.#repair();
@@ -162,6 +198,7 @@ class ClickHouseBackend implements Backend {
   async close() {
     clearInterval(this.#repairTimer);
     this.#repairTimer = undefined;
+    this.upgrade.stop();
     await this.#inTurn(async () => this.lease?.release());
     this.#oneRepair.clearQueue();
     await this.connection.close();
@@ -183,10 +220,12 @@ export async function openClickHouse(
   const lease = new Lease(connection, holder, beatMs);
   const backend = new ClickHouseBackend(connection, lease);
   try {
-    await prepareSchema(connection);
+    const format = await prepareSchema(connection);
     if (!copying) await refuseUnfinishedCopy(backend);
     await lease.acquire(predecessor);
+    await backend.upgrade.run(format, options.upgrade);
   } catch (error) {
+    if (lease.epoch > 0) await lease.release();
     await connection.close();
     throw error;
   }

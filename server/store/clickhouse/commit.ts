@@ -1,6 +1,9 @@
 import type { Batch } from '../backend';
 import type { Connection } from './connection';
+import type { Revised } from './entries/encode';
+import type { Entry } from './entries/model';
 import { layoutOf, rowsTable, type Table } from './layout';
+import { wellFormed } from './parameters';
 import { Remover } from './removals';
 import { currentRows, type Stamp } from './revisions';
 
@@ -9,12 +12,9 @@ type Row = Record<string, unknown>;
 /** Nothing shows before the commit, so this order is a second line of defence: history first, offsets last. */
 const STAGES: Table[][] = [
   ['bodies', 'versions', 'strings'],
-  ['objects', 'facts', 'edges', 'edits', 'actors', 'coverage'],
+  ['objects', 'facts', 'edges', 'edits', 'entries', 'actors', 'coverage'],
   ['records'],
 ];
-
-/** ClickHouse refuses the escape of a lone surrogate. SQLite stores the same replacement character. */
-const wellFormed = (value: unknown) => (typeof value === 'string' ? value.replace(/\p{Surrogate}/gu, '\ufffd') : value);
 
 const keyOf = (table: Table, row: Row) => JSON.stringify(layoutOf(table).key.map((column) => wellFormed(row[column])));
 
@@ -41,14 +41,24 @@ async function distinct(connection: Connection, stamp: Stamp, table: Table, rows
 async function insert(connection: Connection, stamp: Stamp, table: Table, rows: readonly object[]): Promise<void> {
   const columns = Object.keys(layoutOf(table).columns);
   const fresh = await distinct(connection, stamp, table, rows as Row[]);
-  const values = fresh.map((row) => [stamp.epoch, stamp.batch, 1, ...columns.map((column) => wellFormed(row[column]))]);
+  const values = fresh.map((row) => [
+    stamp.epoch,
+    stamp.batch,
+    row.live ?? 1,
+    ...columns.map((column) => wellFormed(row[column])),
+  ]);
   await connection.insert(rowsTable(table), ['epoch', 'batch', 'live', ...columns], values);
 }
 
 /** Writes a batch under `stamp`. No reader sees it until that is committed. */
-export async function writeBatch(connection: Connection, stamp: Stamp, batch: Batch): Promise<void> {
+export async function writeBatch(
+  connection: Connection,
+  stamp: Stamp,
+  batch: Batch,
+  entries: Revised<Entry>[],
+): Promise<void> {
   await new Remover(connection, stamp).apply(batch.removals);
   const bodies = batch.bodies.flatMap(({ object, bodies }) => bodies.map((body) => ({ object, ...body })));
-  const rows = { ...batch.rows, bodies };
+  const rows = { ...batch.rows, bodies, entries };
   for (const stage of STAGES) await Promise.all(stage.map((table) => insert(connection, stamp, table, rows[table])));
 }

@@ -36,8 +36,11 @@ const CANCELLABLE: ClickHouseSettings = { cancel_http_readonly_queries_on_client
 const WRONG_STATEMENT = /^(SYNTAX_|CANNOT_PARSE_|ILLEGAL_|BAD_|TYPE_MISMATCH|UNKNOWN_(IDENTIFIER|FUNCTION|QUERY_))/;
 const NO_STORE = /^UNKNOWN_(DATABASE|TABLE)$/;
 
-export const lacksStore = (error: unknown): boolean =>
-  error instanceof Error && error.cause instanceof ClickHouseError && NO_STORE.test(error.cause.type ?? '');
+const typeOf = (error: unknown) =>
+  (error instanceof Error && error.cause instanceof ClickHouseError && error.cause.type) || '';
+
+export const lacksStore = (error: unknown): boolean => NO_STORE.test(typeOf(error));
+export const isDenied = (error: unknown): boolean => typeOf(error) === 'ACCESS_DENIED';
 
 /** The official client, with this store's settings and errors. */
 export class Connection {

@@ -1,9 +1,11 @@
 // How each logical table lies in ClickHouse. docs/clickhouse.md explains the format.
 import type { BodyKey } from '../backend';
 import type { Tables } from '../tables';
+import { type Entry, TIMELESS } from './entries/model';
 
 export interface StoredTables extends Tables {
   bodies: BodyKey & { text: string };
+  entries: Entry;
 }
 
 export type Table = keyof StoredTables;
@@ -18,8 +20,10 @@ export interface Layout<Column extends string = string> {
   /** Every row of one key must come to the same shard. */
   readonly shard: string;
   readonly rowsPerMark?: number;
-  /** Most batches replace some of its rows, so the older ones are worth looking for. */
-  readonly rewritten?: boolean;
+  /** A read unpacks whole blocks, and smaller ones take more disk. */
+  readonly bytesPerBlock?: number;
+  /** A condition for the rows of which most batches replace some, so that the older ones are worth looking for. */
+  readonly rewritten?: string;
   /** A repeated row does not replace the first. */
   readonly keepsFirst?: boolean;
 }
@@ -81,7 +85,7 @@ const TABLES: { [T in Table]: Layout<keyof StoredTables[T] & string> } = {
     key: ['source', 'type', 'namespace', 'name', 'id'],
     alsoBy: ['id'],
     shard: 'id',
-    rewritten: true,
+    rewritten: 'true',
   },
   facts: {
     ...HISTORY,
@@ -93,13 +97,21 @@ const TABLES: { [T in Table]: Layout<keyof StoredTables[T] & string> } = {
     ...HISTORY,
     columns: { ...ORIGIN, target: INT, via: INT, delta: 'Int8' },
     key: ['object', 'time', 'seq', 'target', 'via'],
-    alsoBy: ['target', 'time'],
   },
   edits: {
     ...HISTORY,
     columns: { ...ORIGIN, action: WORD, echo: BIT, changes: TEXT },
     key: ['object', 'time', 'seq'],
     alsoBy: ['time'],
+  },
+  entries: {
+    columns: { place: TEXT, kind: WORD, object: ASCENDING, time: ASCENDING, seq: ASCENDING, part: TEXT, row: TEXT },
+    key: ['place', 'kind', 'object', 'time', 'seq', 'part'],
+    partition: BY_WEEK,
+    shard: 'cityHash64(place)',
+    rowsPerMark: 512,
+    bytesPerBlock: 16_384,
+    rewritten: `time = ${TIMELESS}`,
   },
   actors: {
     columns: { ...SLOT, time: INT, user: WORD, verb: WORD, subresource: WORD, resourceVersion: TEXT, manager: WORD },
@@ -118,7 +130,7 @@ const TABLES: { [T in Table]: Layout<keyof StoredTables[T] & string> } = {
     columns: { space: TEXT, key: TEXT, value: TEXT },
     key: ['space', 'key'],
     shard: 'cityHash64(space)',
-    rewritten: true,
+    rewritten: 'true',
   },
 };
 

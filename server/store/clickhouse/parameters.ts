@@ -6,6 +6,10 @@ const FIELD_CHARACTERS = 30_000;
 const LONE_VALUES = 300;
 const PACK = { values: 50, characters: FIELD_CHARACTERS / 50 - 4 };
 
+/** ClickHouse refuses the escape of a lone surrogate. SQLite stores the same replacement character. */
+export const wellFormed = (value: unknown): unknown =>
+  typeof value === 'string' ? value.replace(/\p{Surrogate}/gu, '\ufffd') : value;
+
 function typeOf(value: unknown): string {
   if (typeof value === 'string') return 'String';
   if (typeof value === 'number') return Number.isSafeInteger(value) ? 'Int64' : 'Float64';

@@ -2,6 +2,7 @@
 import { chunks, groupBy, unique } from '@/lib/collections';
 import type { Removals } from '../backend';
 import type { Connection, Parameters } from './connection';
+import { ENTRY_SOURCES, type EntrySource, insertEntries, objectColumnOf } from './entries/select';
 import { layoutOf, rowsTable, type Table } from './layout';
 import { currentRows, type Stamp } from './revisions';
 
@@ -35,6 +36,21 @@ export class Remover {
       await this.#remove('objects', 'id IN {objects:Array(Int64)}', { objects });
     }
     for (const table of ['actors', 'coverage', 'records'] as const) await this.#matching(table, removals[table]);
+
+    const idsOf = (some: { object: number }[]) => some.map(({ object }) => object);
+    const [derived, versions] = [idsOf(removals.derived), idsOf([...removals.before, ...removals.versions])];
+    for (const table of ENTRY_SOURCES) {
+      const others = table === 'objects' ? [] : table === 'versions' ? versions : derived;
+      for (const objects of chunks(unique([...removals.objects, ...others]), NUMBERS_PER_STATEMENT))
+        await this.#entries(table, objects);
+    }
+  }
+
+  /** Removes the entries of the rows that this batch has removed from a table. */
+  #entries(table: EntrySource, objects: number[]): Promise<void> {
+    const removed = `${rowsTable(table)} WHERE ${objectColumnOf(table)} IN {objects:Array(Int64)}
+      AND epoch = {epoch:UInt32} AND batch = {batch:UInt64} AND live = 0`;
+    return this.connection.run(insertEntries(table, removed, 0), { objects, ...this.stamp });
   }
 
   unusedStrings(): Promise<void> {

@@ -2,11 +2,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from './connection';
 import { layoutOf, rowsTable, TABLE_NAMES, type Table } from './layout';
+import { WATERMARK_MS } from './lookups/watermark';
 import { REVISION, type Stamp } from './revisions';
 import { localTable, onCluster } from './schema';
 
 /** A query that has just read an earlier commit still needs the rows that later ones replaced. */
-const GRACE_MS = 1000;
+const GRACE_MS = WATERMARK_MS + 1000;
 
 /** What had been committed at one moment, and the epoch that was writing. Earlier epochs can commit no more. */
 interface Watermark {
@@ -27,14 +28,14 @@ function committedBy({ commits }: Watermark): string {
 
 async function repairTable(connection: Connection, table: Table, mark: Watermark): Promise<void> {
   const { target } = connection;
-  const { key, rewritten } = layoutOf(table);
+  const { key, rewritten = 'false' } = layoutOf(table);
   const local = localTable(target, rowsTable(table));
   const committed = committedBy(mark);
   const abandoned = `epoch < ${mark.epoch} AND NOT ${committed}`;
   const removal = `live = 0 AND ${committed}`;
   const [found] = await connection.rows<{ abandoned: number; removals: number; replaced: number }>(
     `SELECT countIf(${abandoned}) AS abandoned, countIf(${removal}) AS removals,
-     ${rewritten ? `count() - uniqExact(${key})` : 0} AS replaced FROM ${rowsTable(table)}`,
+     (SELECT count() - uniqExact(${key}) FROM ${rowsTable(table)} WHERE ${rewritten}) AS replaced FROM ${rowsTable(table)}`,
   );
   const erase = (where: string) => connection.run(`ALTER TABLE ${local}${onCluster(target)} DELETE WHERE ${where}`);
 
@@ -42,10 +43,13 @@ async function repairTable(connection: Connection, table: Table, mark: Watermark
   if (found?.removals || found?.replaced) {
     // A replica that lacked a removal would keep the row, and show it again once the removal is gone.
     if (target.cluster) await connection.run(`SYSTEM SYNC REPLICA${onCluster(target)} ${local}`);
-    const removed = rewritten ? '' : `AND (${key}) IN (SELECT ${key} FROM ${local} WHERE ${removal})`;
+    const removed = `(${key}) IN (SELECT ${key} FROM ${local} WHERE ${removal})`;
+    const suspect = found.removals ? `(${rewritten} OR ${removed})` : rewritten;
     const revisions = `SELECT ${key}, ${REVISION} AS revision, max(revision) OVER (PARTITION BY ${key}) AS newest
-      FROM ${local} WHERE ${committed} ${removed}`;
-    await erase(`(${key}, ${REVISION}) IN (SELECT ${key}, revision FROM (${revisions}) WHERE revision < newest)`);
+      FROM ${local} WHERE ${committed} AND ${suspect}`;
+    const outdated = `(${key}, ${REVISION}) IN (SELECT ${key}, revision FROM (${revisions}) WHERE revision < newest)`;
+    // The plain condition spares the partitions that it rules out.
+    await erase(found.removals ? outdated : `${rewritten} AND ${outdated}`);
   }
   // Removals are deleted last: a mutation goes part by part, and a removed row would reappear without its removal.
   if (found?.removals) await erase(removal);

@@ -4,7 +4,7 @@ import { layoutOf, rowsTable, TABLE_NAMES, type Table } from './layout';
 import { currentRows, STAMP_COLUMNS } from './revisions';
 import type { ClickHouseTarget } from './target';
 
-const FORMAT = 1;
+export const FORMAT = 2;
 
 /** A commit must not outlive its rows in a power cut. With that, replaced parts need not linger, as a purge requires. */
 const DURABLE = `fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
@@ -19,6 +19,7 @@ interface Definition {
   readonly partition?: string;
   readonly shard: string;
   readonly rowsPerMark?: number;
+  readonly bytesPerBlock?: number;
 }
 
 const CONTROL: Definition[] = [
@@ -33,11 +34,19 @@ const CONTROL: Definition[] = [
 ];
 
 function definitionOf(table: Table): Definition {
-  const { columns, key, alsoBy, partition, shard, rowsPerMark = 2048 } = layoutOf(table);
+  const { columns, key, alsoBy, partition, shard, rowsPerMark = 2048, bytesPerBlock } = layoutOf(table);
   const declared = Object.entries({ ...columns, ...STAMP_COLUMNS }).map(([name, type]) => `${name} ${type}`);
   if (table === 'bodies') declared.push('written Date DEFAULT today()');
   if (alsoBy) declared.push(`PROJECTION by_${alsoBy[0]} (SELECT * ORDER BY (${alsoBy.join(', ')}))`);
-  return { name: rowsTable(table), columns: declared, order: key.join(', '), partition, shard, rowsPerMark };
+  return {
+    name: rowsTable(table),
+    columns: declared,
+    order: key.join(', '),
+    partition,
+    shard,
+    rowsPerMark,
+    bytesPerBlock,
+  };
 }
 
 export const onCluster = ({ cluster }: ClickHouseTarget): string => (cluster ? ` ON CLUSTER "${cluster}"` : '');
@@ -48,35 +57,52 @@ export const localTable = ({ database, cluster }: ClickHouseTarget, name: string
 
 function createTable(target: ClickHouseTarget, definition: Definition): string[] {
   const { database, cluster } = target;
-  const { name, columns, replacingBy, order, partition, shard, rowsPerMark = 8192 } = definition;
+  const {
+    name,
+    columns,
+    replacingBy,
+    order,
+    partition,
+    shard,
+    rowsPerMark = 8192,
+    bytesPerBlock = 65_536,
+  } = definition;
   const family = `${cluster ? 'Replicated' : ''}${replacingBy ? 'Replacing' : ''}MergeTree`;
   const replica = cluster ? [`'/clickhouse/tables/{shard}/${database}/${name}'`, "'{replica}'"] : [];
   const local = `CREATE TABLE IF NOT EXISTS ${localTable(target, name)}${onCluster(target)} (${columns.join(', ')})
     ENGINE = ${family}(${[...replica, ...(replacingBy ? [replacingBy] : [])].join(', ')})
     ${partition ? `PARTITION BY ${partition}` : ''} ORDER BY (${order})
-    SETTINGS index_granularity = ${rowsPerMark}, ${DURABLE}`;
+    SETTINGS index_granularity = ${rowsPerMark}, min_compress_block_size = ${bytesPerBlock}, ${DURABLE}`;
   if (!cluster) return [local];
   const distributed = `CREATE TABLE IF NOT EXISTS "${database}".${name}${onCluster(target)} AS ${localTable(target, name)}
     ENGINE = Distributed('${cluster}', '${database}', '${name}_local', ${shard})`;
   return [local, distributed];
 }
 
-/** Each may run again. The format comes last, so a store that has one is whole. */
-function statements(target: ClickHouseTarget): string[] {
-  const view = (name: string, select: string) =>
-    `CREATE VIEW IF NOT EXISTS "${target.database}".${name}${onCluster(target)} AS ${select}`;
-  return [
+const view = (target: ClickHouseTarget, name: string, select: string) =>
+  `"${target.database}".${name}${onCluster(target)} AS ${select}`;
+
+/** Those that are missing. */
+export async function createTables(connection: Connection): Promise<void> {
+  const { target } = connection;
+  const statements = [
     ...[...CONTROL, ...TABLE_NAMES.map(definitionOf)].flatMap((definition) => createTable(target, definition)),
-    ...TABLE_NAMES.map((table) => view(table, currentRows(target.database, table))),
-    view('hindsight', `SELECT ${FORMAT} AS format, '${target.cluster ?? ''}' AS cluster`),
+    ...TABLE_NAMES.map(
+      (table) => `CREATE VIEW IF NOT EXISTS ${view(target, table, currentRows(target.database, table))}`,
+    ),
   ];
+  for (const statement of statements) await connection.run(statement);
 }
 
-/** It only reads, so a store that it refuses is left untouched. */
-export async function checkFormat(connection: Connection): Promise<void> {
+/** What follows `CREATE VIEW`. It is made last, so a store that has a format has all its tables. */
+export const formatView = (target: ClickHouseTarget): string =>
+  view(target, 'hindsight', `SELECT ${FORMAT} AS format, '${target.cluster ?? ''}' AS cluster`);
+
+/** Returns the store's format. It only reads, so a store that it refuses is left untouched. */
+export async function checkFormat(connection: Connection): Promise<number> {
   const { database, cluster = '' } = connection.target;
   const [made] = await connection.rows<{ format: number; cluster: string }>('SELECT format, cluster FROM hindsight');
-  if (made?.format !== FORMAT) {
+  if (!made || made.format > FORMAT) {
     throw new HindsightError(
       'unreadable',
       `The database ${database} was written by a newer Hindsight (format ${made?.format}; this one reads ${FORMAT}). It was left untouched: upgrade Hindsight.`,
@@ -89,6 +115,7 @@ export async function checkFormat(connection: Connection): Promise<void> {
       `The store in the database ${database} was made ${how}. Open it the same way.`,
     );
   }
+  return made.format;
 }
 
 async function createDatabase(target: ClickHouseTarget): Promise<void> {
@@ -116,13 +143,16 @@ async function refuseForeignTables(connection: Connection): Promise<void> {
   );
 }
 
-export async function prepareSchema(connection: Connection): Promise<void> {
+/** Makes the store unless it exists, and returns its format. */
+export async function prepareSchema(connection: Connection): Promise<number> {
   try {
-    await checkFormat(connection);
+    return await checkFormat(connection);
   } catch (error) {
     if (!lacksStore(error)) throw error;
     await createDatabase(connection.target);
     await refuseForeignTables(connection);
-    for (const statement of statements(connection.target)) await connection.run(statement);
+    await createTables(connection);
+    await connection.run(`CREATE VIEW IF NOT EXISTS ${formatView(connection.target)}`);
+    return FORMAT;
   }
 }

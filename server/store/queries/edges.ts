@@ -4,7 +4,7 @@ import { parseSlotKey, type Window } from '@/lib/model';
 import type { Reference } from '../../derive/model';
 import type { Edge, StoredObject } from '../reader';
 import type { Strings } from '../strings';
-import type { EdgeRow } from '../tables';
+import type { EdgeRow, Origin } from '../tables';
 import { inOrder } from './versions';
 
 type Via = [Reference['relation'], Reference['path'], Reference['uid'] | null, Reference['detail'] | null];
@@ -14,15 +14,22 @@ export function encodeVia({ relation, path, uid, detail }: Reference): string {
   return stringifyJson([relation, path, uid ?? null, detail ?? null] satisfies Via);
 }
 
-interface Span extends Pick<EdgeRow, 'object' | 'target' | 'via'> {
+/** A row of `edges`, with ids or with their texts. */
+export interface EdgeChange<Text> extends Origin {
+  target: Text;
+  via: Text;
+  delta: 1 | -1;
+}
+
+export interface EdgeSpan<Text> extends Pick<EdgeChange<Text>, 'object' | 'target' | 'via'> {
   from: number;
   to: number | null;
 }
 
 /** Pairs assertions with their retractions, and keeps the spans that reach into the window. */
-function toSpans(rows: EdgeRow[], window: Window): Span[] {
-  const open = new Map<string, Span>();
-  const spans: Span[] = [];
+export function toSpans<Text>(rows: EdgeChange<Text>[], window: Window): EdgeSpan<Text>[] {
+  const open = new Map<string, EdgeSpan<Text>>();
+  const spans: EdgeSpan<Text>[] = [];
   for (const { object, target, via, time, delta } of rows.sort(inOrder)) {
     const key = `${object} ${target} ${via}`;
     const span = open.get(key);
@@ -36,44 +43,38 @@ function toSpans(rows: EdgeRow[], window: Window): Span[] {
   return spans.filter((span) => span.to === null || span.to > window.from);
 }
 
-/** Rows of objects other than the `owners` are left out. */
-export async function decodeEdges(
-  strings: Strings,
-  rows: EdgeRow[],
-  owners: readonly StoredObject[],
-  window: Window,
-): Promise<Edge[]> {
+export async function spansWithTexts(strings: Strings, rows: EdgeRow[], window: Window): Promise<EdgeSpan<string>[]> {
   const spans = toSpans(rows, window);
   const text = await strings.texts(collect(spans, (span) => [span.target, span.via]));
+  return spans.map(({ object, target, via, from, to }) => ({ object, target: text(target), via: text(via), from, to }));
+}
+
+/** Spans of objects other than the `owners` are left out. */
+export function decodeEdges(spans: EdgeSpan<string>[], owners: readonly StoredObject[]): Edge[] {
   const objects = new Map(owners.map((object) => [object.id, object]));
-  const vias = new Map<number, Via>();
+  const vias = new Map<string, Via>();
   // By text, so that the order does not depend on what else the store holds.
   spans.sort(
-    (a, b) =>
-      a.object - b.object ||
-      a.from - b.from ||
-      compareText(text(a.target), text(b.target)) ||
-      compareText(text(a.via), text(b.via)),
+    (a, b) => a.object - b.object || a.from - b.from || compareText(a.target, b.target) || compareText(a.via, b.via),
   );
   return collect(spans, (span) => {
-    const via = vias.get(span.via) ?? (parseJson(text(span.via)) as Via);
+    const object = objects.get(span.object);
+    if (!object) return undefined;
+    const via = vias.get(span.via) ?? (parseJson(span.via) as Via);
     vias.set(span.via, via);
     const [relation, path, uid, detail] = via;
-    const object = objects.get(span.object);
-    const target = parseSlotKey(text(span.target));
-    return object
-      ? [
-          {
-            object,
-            relation,
-            path,
-            target,
-            uid: uid ?? undefined,
-            detail: detail ?? undefined,
-            from: span.from,
-            to: span.to,
-          },
-        ]
-      : [];
+    const target = parseSlotKey(span.target);
+    return [
+      {
+        object,
+        relation,
+        path,
+        target,
+        uid: uid ?? undefined,
+        detail: detail ?? undefined,
+        from: span.from,
+        to: span.to,
+      },
+    ];
   });
 }

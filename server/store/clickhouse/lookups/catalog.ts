@@ -4,7 +4,9 @@ import type { Catalog } from '../../lookups';
 import { SPACES } from '../../queries/records';
 import type { RecordRow } from '../../tables';
 import type { Stamp } from '../revisions';
-import { RoundTrips, type Send } from './round-trips';
+import { RoundTrips } from './round-trips';
+import type { Send } from './statement';
+import type { Watermark } from './watermark';
 
 type Revision = RecordRow & Stamp;
 
@@ -20,8 +22,11 @@ export class CatalogCopy implements Catalog {
   readonly #inTurn = pLimit(1);
   readonly #trips: RoundTrips;
 
-  constructor(send: Send) {
-    this.#trips = new RoundTrips(send, {});
+  constructor(
+    send: Send,
+    private readonly watermark: Watermark,
+  ) {
+    this.#trips = new RoundTrips(send, watermark);
   }
 
   /** Callers who come while the copy is being read share the next reading. */
@@ -36,6 +41,7 @@ export class CatalogCopy implements Catalog {
   async #read(): Promise<void> {
     const [known, since] = [this.#spaces, this.#newest];
     const rows = await this.#trips.ask((q) => {
+      this.watermark.drop();
       const changed = `if((epoch, batch) > (${q.value(since.epoch)}, ${q.value(since.batch)}), value, '') as value`;
       return q.step<Revision>(['space', 'key', 'epoch', 'batch', changed], q.current('records', IN_CATALOG)).rows;
     });

@@ -1,12 +1,12 @@
-// Facts, edges and edits.
+// Searches for facts and edits, whatever their objects are called.
 import type { Buckets } from '@/lib/histogram';
 import type { Window } from '@/lib/model';
 import type { BucketCount, EditWithVersion, ObjectScope, WithObjects } from '../../lookups';
 import { bucketOf } from '../../queries/conditions';
-import type { EditFilter, FactFilter } from '../../reader';
+import type { Transitions } from '../../queries/facts';
+import type { EditFilter } from '../../reader';
 import {
   ALL_TIME,
-  type EdgeRow,
   type EditRow,
   type FactTableRow,
   OBJECT_COLUMNS,
@@ -18,57 +18,39 @@ import { byKey, firstJoined, joinedInScope, splitJoined } from './objects';
 import type { Statement, Step } from './statement';
 import { NEWEST_FIRST, within } from './versions';
 
-/** The rows inside the window, and the last of each fact before it. */
-function factsInForce(q: Statement, where: string, from: number): string {
-  const lastBefore = `LIMIT 1 BY object, key, about, if(time < ${q.value(from)}, 0, seq)`;
-  return `(SELECT * FROM ${q.current('facts', where)} ORDER BY ${NEWEST_FIRST} ${lastBefore})`;
+/** A search for facts, with its texts as ids. */
+export interface FactSearch extends Transitions {
+  readonly scope: ObjectScope;
+  readonly window: Window;
+  readonly since?: number;
 }
 
-export function factsDuring(q: Statement, objects: readonly number[], window: Window, keys?: readonly string[]) {
-  const ofKeys = keys ? ` AND key IN ${q.idsOf(keys)}` : '';
-  const where = `object IN ${q.list(objects)} AND time <= ${q.value(window.to)}${ofKeys}`;
-  const step = q.step<FactTableRow>(columnsOf('facts'), factsInForce(q, where, window.from));
-  return q.withTexts(step, 'key', 'about', 'value');
-}
+const ofKey = (q: Statement, { key, about }: FactSearch) =>
+  `key = ${q.value(key)}${about === undefined ? '' : ` AND about = ${q.value(about)}`}`;
 
-const ofKey = (q: Statement, { key, about }: FactFilter) =>
-  `key IN ${q.idsOf([key])}${about === undefined ? '' : ` AND about IN ${q.idsOf([about])}`}`;
+const ofValues = (q: Statement, { values }: FactSearch) =>
+  values ? `value IN ${q.list([0, ...values])}` : 'value IS NOT NULL';
 
-const ofValues = (q: Statement, { values }: FactFilter) =>
-  values ? `value IN ${q.idsOf(values)}` : 'value IS NOT NULL';
+export const transitions = (q: Statement, search: FactSearch) =>
+  joinedInScope(q, search.scope, 'facts', `${ofKey(q, search)} AND ${within(q, search.window)}`, ofValues(q, search));
 
-export const transitions = (q: Statement, scope: ObjectScope, filter: FactFilter) =>
-  joinedInScope(q, scope, 'facts', `${ofKey(q, filter)} AND ${within(q, filter.window)}`, ofValues(q, filter));
-
-export function findFacts(q: Statement, scope: ObjectScope, filter: FactFilter, limit: number) {
-  const step = firstJoined<FactTableRow>(q, columnsOf('facts'), transitions(q, scope, filter), NEWEST_FIRST, limit);
-  q.withTexts(step, 'key', 'about', 'value');
+export function findFacts(q: Statement, search: FactSearch, limit: number) {
+  const step = firstJoined<FactTableRow>(q, columnsOf('facts'), transitions(q, search), NEWEST_FIRST, limit);
   return () => splitJoined<FactTableRow>(step.rows());
 }
 
-export function withFact(q: Statement, scope: ObjectScope, filter: FactFilter): Step<{ object: number; time: number }> {
-  const { since = ALL_TIME.from, window } = filter;
+/** It may also find objects that are out of scope. */
+export function withFact(q: Statement, search: FactSearch): Step<{ object: number; time: number }> {
+  const { since = ALL_TIME.from, window, scope } = search;
   // With no `since` this sorts all the past of a key, so other objects' rows are dropped first.
   const owners =
-    filter.since === undefined ? ` AND object GLOBAL IN (SELECT id FROM ${q.written('objects', byKey(q, scope))})` : '';
-  const rows = factsInForce(
-    q,
-    `${ofKey(q, filter)} AND ${within(q, { from: since, to: window.to })}${owners}`,
-    window.from,
+    search.since === undefined ? ` AND object GLOBAL IN (SELECT id FROM ${q.written('objects', byKey(q, scope))})` : '';
+  const rows = q.current('facts', `${ofKey(q, search)} AND ${within(q, { from: since, to: window.to })}${owners}`);
+  const lastBefore = `LIMIT 1 BY object, about, if(time < ${q.value(window.from)}, 0, seq)`;
+  return q.step(
+    ['object', 'time'],
+    `(SELECT * FROM ${rows} ORDER BY ${NEWEST_FIRST} ${lastBefore}) WHERE ${ofValues(q, search)}`,
   );
-  return q.step(['object', 'time'], `${rows} WHERE ${ofValues(q, filter)}`);
-}
-
-/** The rows of a reference up to the window's start are added up: it was in force if one more asserted than retracted. */
-export function edgesDuring(q: Statement, where: string, window: Window): Step<EdgeRow> {
-  const from = q.value(window.from);
-  const step = q.step<EdgeRow>(
-    ['object', 'target', 'via', 'lastTime as time', 'lastSeq as seq', 'net as delta'],
-    `(SELECT object, target, via, max(time) AS lastTime, max(seq) AS lastSeq, sum(delta) AS net
-      FROM ${q.current('edges', `${where} AND time <= ${q.value(window.to)}`)}
-      GROUP BY object, target, via, if(time > ${from}, seq, 0) HAVING lastTime > ${from} OR net > 0)`,
-  );
-  return q.withTexts(step, 'target', 'via');
 }
 
 /** Named objects have been chosen already, so only a search joins the table of objects. */
@@ -86,7 +68,6 @@ export function findEdits(q: Statement, scope: ObjectScope, filter: EditFilter, 
     ['seq', 'manager', 'resourceVersion', 'notBefore'],
     q.current('versions', `seq IN ${edits.values('seq')}`),
   );
-  q.withTexts(versions, 'manager');
 
   return (): WithObjects<EditWithVersion> => {
     const bySeq = new Map(versions.rows().map((version) => [version.seq, version]));

@@ -1,52 +1,54 @@
-import { compareText, unique } from '@/lib/collections';
+import { collect, unique } from '@/lib/collections';
 import type { TypeKey } from '@/lib/model';
-import type { LookupContext, Lookups } from '../../lookups';
-import type { ActorRow, ObjectRow, VersionRow } from '../../tables';
+import type { BodyKey } from '../../backend';
+import type { Catalog, LookupContext, Lookups, ObjectScope } from '../../lookups';
+import { transitionsOf } from '../../queries/facts';
+import { keepInScope } from '../../queries/in-scope';
+import { SPACES } from '../../queries/records';
+import type { FactFilter } from '../../reader';
+import type { ActorRow, StringRow, VersionRow } from '../../tables';
 import { columnsOf } from '../layout';
-import {
-  countByBucket,
-  edgesDuring,
-  factsDuring,
-  findEdits,
-  findFacts,
-  matchingEdits,
-  transitions,
-  withFact,
-} from './derived';
-import {
-  firstJoined,
-  inSlots,
-  joinedInScope,
-  listObjects,
-  nearSlots,
-  objectStep,
-  objectsIn,
-  splitJoined,
-  thenObjects,
-} from './objects';
-import { RoundTrips, type Send } from './round-trips';
+import { lookupsByName } from './by-name';
+import { countByBucket, type FactSearch, findEdits, findFacts, matchingEdits, transitions, withFact } from './derived';
+import { firstJoined, inSlots, joinedInScope, nearSlots, objectsIn, splitJoined } from './objects';
+import { heldOrRead, ReadAhead } from './read-ahead';
+import type { RoundTrips } from './round-trips';
 import type { Statement, Step } from './statement';
 import { bodyTexts, thenBodies, versionRange, versionStep, versionsAt, versionsDuring, within } from './versions';
 
-const byName = (a: ObjectRow, b: ObjectRow) =>
-  compareText(a.type, b.type) || compareText(a.namespace, b.namespace) || compareText(a.name, b.name) || a.id - b.id;
-
-export function clickHouseLookups(send: Send, context: LookupContext): Lookups {
-  const trips = new RoundTrips(send, context);
+export function clickHouseLookups(trips: RoundTrips, catalog: Catalog, { source }: LookupContext): Lookups {
   const rows = <Row>(step: (q: Statement) => Step<Row>) => trips.ask((q) => step(q).rows);
+  const ahead = new ReadAhead(trips, source);
+  const presentTypes = async () => (await catalog.get<TypeKey[]>(SPACES.source(source), 'present')) ?? [];
+  const byName = lookupsByName(trips, ahead, source, presentTypes);
+
+  const findStrings = (texts: string[]) =>
+    trips.gather('strings', texts, (q, lists) => {
+      const where = `text IN ${q.list(unique(lists.flat()))}`;
+      return q.step<StringRow>(['id', 'text'], q.current('strings', where)).rows;
+    });
+
+  async function searchOf(scope: ObjectScope, filter: FactFilter): Promise<FactSearch> {
+    return { ...(await transitionsOf(filter, findStrings)), scope, window: filter.window, since: filter.since };
+  }
+
+  /** By hash, while reading ahead. */
+  const keptBodies = new Map<string, string | undefined>();
+
+  async function bodies(keys: readonly BodyKey[]): Promise<(string | undefined)[]> {
+    const unread = keys.filter(({ hash }) => !keptBodies.has(hash));
+    if (unread.length === 0) return keys.map(({ hash }) => keptBodies.get(hash));
+    const textOf = await trips.gather('bodies', unread, (q, lists) => {
+      const all = lists.flat();
+      return bodyTexts(q, q.list(unique(all.map(({ object }) => object))), q.list(unique(all.map(({ hash }) => hash))));
+    });
+    if (ahead.isOn) for (const key of unread) keptBodies.set(key.hash, textOf(key));
+    return keys.map((key) => keptBodies.get(key.hash) ?? textOf(key));
+  }
 
   return {
-    readAhead: 4000,
-    objects: async (scope, page) => (await rows((q) => listObjects(q, scope, page))).sort(byName),
-    objectsAt: (scope, page, time) =>
-      trips.ask((q) => {
-        const objects = listObjects(q, scope, page);
-        const found = thenBodies(q, versionsDuring(q, objects.values('id'), { from: time + 1, to: time }));
-        return () => ({ objects: objects.rows().sort(byName), found: found() });
-      }),
-    objectsInSlots: async (scope, slots) =>
-      inSlots(await rows((q) => objectStep(q, objectsIn(q, scope, nearSlots(q, slots)))), slots),
-    objectsById: (ids) => rows((q) => objectStep(q, q.current('objects', `id IN ${q.list(ids)}`))),
+    ...byName,
+    readAhead: (forecast, namespaces) => ahead.expect(forecast, namespaces),
     countObjects: (scope) =>
       rows<{ type: TypeKey; namespace: string; count: number }>((q) =>
         q.step(
@@ -55,9 +57,28 @@ export function clickHouseLookups(send: Send, context: LookupContext): Lookups {
         ),
       ),
 
-    versionsDuring: (objects, window) => rows((q) => versionsDuring(q, q.list(objects), window)),
-    versionsAt: (moments) => rows((q) => versionsAt(q, moments)),
-    bodiesAt: (moments) => trips.ask((q) => thenBodies(q, versionsAt(q, moments))),
+    versionsDuring: (objects, window) =>
+      heldOrRead(
+        objects,
+        (object) => ahead.versionsDuring(object, window),
+        (unread) => rows((q) => versionsDuring(q, q.list(unread), window)),
+      ),
+    versionsAt: (moments) =>
+      heldOrRead(
+        moments,
+        (moment) => ahead.versionAt(moment),
+        (unread) => rows((q) => versionsAt(q, unread)),
+      ),
+    async bodiesAt(moments) {
+      const held = moments.map((moment) => ahead.versionAt(moment));
+      const versions = [...new Map(collect(held, (some) => some).map((version) => [version.seq, version])).values()];
+      const unread = moments.filter((_, i) => !held[i]);
+      const [texts, rest] = await Promise.all([
+        bodies(versions),
+        unread.length > 0 ? trips.ask((q) => thenBodies(q, versionsAt(q, unread))) : [],
+      ]);
+      return versions.map((version, i) => ({ version, body: texts[i] })).concat(rest);
+    },
     versionsBySeq: (seqs) => rows((q) => versionStep(q, q.current('versions', `seq IN ${q.list(seqs)}`))),
     versionRange: (range) => rows((q) => versionRange(q, range)),
     versionsStored: (scope, { above, upTo, limit }, window) =>
@@ -65,7 +86,6 @@ export function clickHouseLookups(send: Send, context: LookupContext): Lookups {
         const where = `seq > ${q.value(above)} AND seq <= ${q.value(upTo)} AND ${within(q, window)}`;
         const joined = joinedInScope(q, scope, 'versions', where, 'repeated = 0');
         const step = firstJoined<VersionRow>(q, columnsOf('versions'), joined, 'seq', limit);
-        q.withTexts(step, 'manager', 'filtering');
         return () => splitJoined<VersionRow>(step.rows());
       }),
     async countVersions(scope, window) {
@@ -75,25 +95,33 @@ export function clickHouseLookups(send: Send, context: LookupContext): Lookups {
       });
       return total?.count ?? 0;
     },
-    bodies: (keys) =>
-      trips.ask((q) => {
-        const objects = q.list(unique(keys.map(({ object }) => object)));
-        const texts = bodyTexts(q, objects, q.list(unique(keys.map(({ hash }) => hash))));
-        return () => keys.map(texts());
-      }),
+    bodies,
 
-    factsDuring: (objects, window, keys) => rows((q) => factsDuring(q, objects, window, keys)),
-    findFacts: (scope, filter, limit) => trips.ask((q) => findFacts(q, scope, filter, limit)),
-    withFact: (scope, filter) => trips.ask((q) => thenObjects(q, scope, withFact(q, scope, filter))),
-    countFacts: (scope, filter, buckets) => rows((q) => countByBucket(q, transitions(q, scope, filter), buckets)),
+    async findFacts(scope, filter, limit) {
+      const search = await searchOf(scope, filter);
+      return trips.ask((q) => findFacts(q, search, limit));
+    },
+    async withFact(scope, filter) {
+      const search = await searchOf(scope, filter);
+      const found = await rows((q) => withFact(q, search));
+      return { rows: found, objects: keepInScope(scope, await byName.objectsById(found.map(({ object }) => object))) };
+    },
+    async countFacts(scope, filter, buckets) {
+      const search = await searchOf(scope, filter);
+      return rows((q) => countByBucket(q, transitions(q, search), buckets));
+    },
 
-    edgesFrom: (objects, window) => rows((q) => edgesDuring(q, `object IN ${q.list(objects)}`, window)),
-    edgesTo: (scope, targets, window) =>
-      trips.ask((q) => thenObjects(q, scope, edgesDuring(q, `target IN ${q.idsOf(targets)}`, window))),
-
-    edits: (scope, filter, limit) => trips.ask((q) => findEdits(q, scope, filter, limit)),
+    async edits(scope, filter, limit) {
+      if (!filter.objects) return trips.ask((q) => findEdits(q, scope, filter, limit));
+      const found = await heldOrRead(
+        [...new Map(filter.objects.map((object) => [object.id, object])).values()],
+        ({ id }) => ahead.editsDuring(id, filter.window)?.filter(({ echo }) => filter.echoes || !echo),
+        async (objects) => (await trips.ask((q) => findEdits(q, scope, { ...filter, objects }, limit))).rows,
+      );
+      return { rows: found.sort((a, b) => b.time - a.time || b.seq - a.seq).slice(0, limit), objects: [] };
+    },
     countEdits: (scope, filter, buckets) => rows((q) => countByBucket(q, matchingEdits(q, scope, filter), buckets)),
-    async actors(source, slots, window) {
+    async actors(slots, window) {
       const where = (q: Statement) => `source = ${q.value(source)} AND ${nearSlots(q, slots)} AND ${within(q, window)}`;
       return inSlots(await rows<ActorRow>((q) => q.step(columnsOf('actors'), q.current('actors', where(q)))), slots);
     },

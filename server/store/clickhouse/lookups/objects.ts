@@ -37,12 +37,6 @@ export function inSlots<Row extends Slot>(rows: Row[], slots: readonly Slot[]): 
   return rows.filter((row) => wanted.has(slotKey(row)));
 }
 
-/** For few rows: those of their objects that are in scope. */
-export function thenObjects<Row extends { object: number }>(q: Statement, scope: ObjectScope, step: Step<Row>) {
-  const objects = objectStep(q, objectsIn(q, scope, `id IN ${step.values('object')}`));
-  return (): WithObjects<Row> => ({ rows: step.rows(), objects: objects.rows() });
-}
-
 /** For rows that are counted or cut to a limit: joins their objects, which leaves out the rows that are out of scope. */
 export function joinedInScope(q: Statement, scope: ObjectScope, table: Table, where: string, also?: string): string {
   const objects = objectsIn(q, scope, `id GLOBAL IN (SELECT object FROM ${q.written(table, where)})`);

@@ -1,9 +1,6 @@
 import { chunks } from '@/lib/collections';
-import type { LookupContext } from '../../lookups';
-import type { Parameters } from '../connection';
-import { Statement } from './statement';
-
-export type Send = (sql: string, parameters: Parameters, signal?: AbortSignal) => Promise<unknown[]>;
+import { type Send, Statement } from './statement';
+import type { Watermark } from './watermark';
 
 /** Adds its steps to a statement, and returns how to read its result once that is answered. */
 export type Lookup<T> = (statement: Statement) => () => T;
@@ -19,11 +16,13 @@ const LOOKUPS_PER_STATEMENT = 24;
 
 /** Sends the lookups that one operation starts in one turn of the event loop as one statement. */
 export class RoundTrips {
-  #waiting: Waiting[] = [];
+  readonly #waiting: Waiting[] = [];
+  readonly #gathering = new Map<unknown, { items: unknown[]; result: Promise<unknown> }>();
 
   constructor(
     private readonly send: Send,
-    private readonly context: Partial<LookupContext>,
+    private readonly watermark: Watermark,
+    private readonly signal?: AbortSignal,
   ) {}
 
   ask<T>(lookup: Lookup<T>): Promise<T> {
@@ -31,7 +30,17 @@ export class RoundTrips {
     return new Promise((resolve, reject) => this.#waiting.push({ lookup, resolve, reject }));
   }
 
+  /** Those who give the same key in one turn share one lookup, and each gets the result for all their items. */
+  gather<Item, T>(key: unknown, item: Item, lookup: (statement: Statement, items: Item[]) => () => T): Promise<T> {
+    const items: Item[] = [];
+    const group = this.#gathering.get(key) ?? { items, result: this.ask((statement) => lookup(statement, items)) };
+    this.#gathering.set(key, group);
+    group.items.push(item);
+    return group.result as Promise<T>;
+  }
+
   #flush(): void {
+    this.#gathering.clear();
     for (const together of chunks(this.#waiting.splice(0), LOOKUPS_PER_STATEMENT)) {
       this.#run(together).catch((error) => {
         for (const { reject } of together) reject(error);
@@ -40,13 +49,11 @@ export class RoundTrips {
   }
 
   async #run(together: Waiting[]): Promise<void> {
-    const { signal, strings } = this.context;
-    signal?.throwIfAborted();
+    this.signal?.throwIfAborted();
     const statement = new Statement();
     const results = together.map(({ lookup }) => lookup(statement));
 
-    const texts = await statement.run((sql, parameters) => this.send(sql, parameters, signal));
-    strings?.remember(texts);
+    await statement.run(this.send, this.watermark, this.signal);
     for (const [i, { resolve }] of together.entries()) resolve(results[i]?.());
   }
 }

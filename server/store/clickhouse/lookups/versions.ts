@@ -12,8 +12,7 @@ export const within = (q: Statement, { from, to }: Window) => `time BETWEEN ${q.
 
 const shown = (q: Statement, where: string) => q.current('versions', where, 'repeated = 0');
 
-export const versionStep = (q: Statement, from: string) =>
-  q.withTexts(q.step<VersionRow>(columnsOf('versions'), from), 'manager', 'filtering');
+export const versionStep = (q: Statement, from: string) => q.step<VersionRow>(columnsOf('versions'), from);
 
 /** `objects` is an SQL array of ids. */
 export function versionsDuring(q: Statement, objects: string, { from, to }: Window): Step<VersionRow> {

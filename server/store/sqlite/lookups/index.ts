@@ -1,11 +1,22 @@
 import type { Compilable } from 'kysely';
 import { collect, unique } from '@/lib/collections';
+import { slotKey } from '@/lib/model';
 import type { Backend } from '../../backend';
 import type { LookupContext, Lookups, WithBodies, WithObjects } from '../../lookups';
 import { admitted, inScope } from '../../queries/conditions';
+import { spansWithTexts } from '../../queries/edges';
+import { decodeFacts, inForceFrom, type Transitions, transitionsOf } from '../../queries/facts';
 import { listObjects, objectsInSlots } from '../../queries/objects';
-import type { FactFilter, VersionRange } from '../../reader';
-import { type ActorRow, ALL_TIME, END_OF_TIME, type ObjectRow, type Origin, type VersionRow } from '../../tables';
+import type { FactFilter, StoredObject, VersionRange } from '../../reader';
+import {
+  type ActorRow,
+  ALL_TIME,
+  END_OF_TIME,
+  type FactTableRow,
+  type ObjectRow,
+  type Origin,
+  type VersionRow,
+} from '../../tables';
 import type { Connection } from '../connection';
 import { rowsOf } from '../queries';
 import * as scoped from './scoped';
@@ -13,8 +24,13 @@ import * as statements from './statements';
 import { TimeSlice } from './time-slice';
 
 const json = JSON.stringify;
+const idsOf = (objects: readonly StoredObject[]) => json(objects.map(({ id }) => id));
 
-export function sqliteLookups(backend: Backend, connection: Connection, { strings, signal }: LookupContext): Lookups {
+export function sqliteLookups(
+  backend: Backend,
+  connection: Connection,
+  { source, strings, signal }: LookupContext,
+): Lookups {
   const { db } = backend;
   const slice = new TimeSlice(signal);
   const read = <Row>(sql: string, parameters: object) => slice.run(() => rowsOf<Row>(connection, sql, parameters));
@@ -59,21 +75,15 @@ export function sqliteLookups(backend: Backend, connection: Connection, { string
     return rows.length < statements.MOST_VALUES ? rows.map(({ value }) => value) : undefined;
   }
 
-  /** No string has the id 0, so a text that was never stored matches nothing. */
-  async function transitions({ key, about, values }: FactFilter): Promise<scoped.Transitions> {
-    const ids = new Map((await strings.find([key, about ?? key, ...(values ?? [])])).map((row) => [row.text, row.id]));
-    const idOf = (text: string) => ids.get(text) ?? 0;
-    return {
-      key: idOf(key),
-      about: about === undefined ? undefined : idOf(about),
-      values: values?.map(idOf) ?? (await valuesOfKey(idOf(key))),
-    };
+  async function transitions(filter: FactFilter): Promise<Transitions> {
+    const wanted = await transitionsOf(filter, (texts) => strings.find(texts));
+    return { ...wanted, values: wanted.values ?? (await valuesOfKey(wanted.key)) };
   }
 
   const objects: Lookups['objects'] = (scope, page) => slice.run(() => listObjects(db, inScope(scope), page));
 
   return {
-    readAhead: 0,
+    readAhead: async () => {},
     objects,
     async objectsAt(scope, page, time) {
       const listed = await objects(scope, page);
@@ -93,13 +103,11 @@ export function sqliteLookups(backend: Backend, connection: Connection, { string
     countVersions: async (scope, window) => (await search(scoped.countVersions(db, scope, window)))[0]?.count ?? 0,
     bodies,
 
-    factsDuring: (ids, { from, to }, keys) =>
-      read(keys ? statements.FACTS_OF_KEYS : statements.FACTS_OF_ALL_KEYS, {
-        objects: json(ids),
-        keys: json(keys),
-        from,
-        to,
-      }),
+    async factsDuring(objects, { from, to }, keys) {
+      const statement = keys ? statements.FACTS_OF_KEYS : statements.FACTS_OF_ALL_KEYS;
+      const rows = await read<FactTableRow>(statement, { objects: idsOf(objects), keys: json(keys), from, to });
+      return decodeFacts(strings, inForceFrom(rows, from));
+    },
     findFacts: async (scope, filter, limit) =>
       withObjects(scoped.findFacts(db, scope, await transitions(filter), filter.window, limit)),
     withFact: async (scope, filter) =>
@@ -107,13 +115,19 @@ export function sqliteLookups(backend: Backend, connection: Connection, { string
     countFacts: async (scope, filter, buckets) =>
       search(scoped.countFacts(db, scope, await transitions(filter), filter.window, buckets)),
 
-    edgesFrom: (ids, { from, to }) => read(statements.EDGES_FROM, { objects: json(ids), from, to }),
-    edgesTo: async (scope, targets, window) =>
-      withObjects(scoped.edgesTo(db, scope, await strings.ids(targets), window)),
+    async edgesFrom(objects, window) {
+      const { from, to } = window;
+      return spansWithTexts(strings, await read(statements.EDGES_FROM, { objects: idsOf(objects), from, to }), window);
+    },
+    async edgesTo(scope, targets, window) {
+      const ids = await strings.ids(targets.map(slotKey));
+      const { rows, objects } = await withObjects(scoped.edgesTo(db, scope, ids, window));
+      return { rows: await spansWithTexts(strings, rows, window), objects };
+    },
 
     edits: (scope, filter, limit) => withObjects(scoped.edits(db, scope, filter, limit)),
     countEdits: (scope, filter, buckets) => search(scoped.countEdits(db, scope, filter, buckets)),
-    async actors(source, slots, { from, to }) {
+    async actors(slots, { from, to }) {
       if ((await read(statements.ANY_ACTOR, { source })).length === 0) return [];
       return collect(slots, ({ type, namespace, name }) =>
         rowsOf<ActorRow>(connection, statements.ACTORS, { source, type, namespace, name, from, to }),

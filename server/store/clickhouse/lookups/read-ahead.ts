@@ -1,0 +1,117 @@
+// Answers from the working sets of one reader where they reach, and says what is left to ask.
+import { collect } from '@/lib/collections';
+import type { Window } from '@/lib/model';
+import type { EditWithVersion, ObjectScope } from '../../lookups';
+import { inOrder } from '../../queries/versions';
+import type { Forecast } from '../../reader';
+import type { ObjectRow, Origin, VersionRow } from '../../tables';
+import { editOf, versionOf } from '../entries/decode';
+import { type Entry, KINDS } from '../entries/model';
+import { isOfKinds, readEntries, type Wanted } from './entries';
+import type { RoundTrips } from './round-trips';
+import { type Series, WorkingSet } from './working-set';
+
+/** Whether the series has all that lies inside the window, and the last before it. */
+const reaches = ({ entries: [first], isCut, to }: Series, window: Window) =>
+  window.to <= to && (!isCut || (first !== undefined && first.time < window.from));
+
+export class ReadAhead {
+  /** By forecast. */
+  readonly #sets = new Map<string, WorkingSet>();
+
+  constructor(
+    private readonly trips: RoundTrips,
+    private readonly source: number,
+  ) {}
+
+  get isOn(): boolean {
+    return this.#sets.size > 0;
+  }
+
+  async expect(forecast: Forecast, namespaces: readonly string[]): Promise<void> {
+    const { window, pastReferences } = forecast;
+    const key = JSON.stringify([window.from, window.to, pastReferences]);
+    const set = this.#sets.get(key) ?? new WorkingSet(this.trips, this.source, forecast);
+    this.#sets.set(key, set);
+
+    const isRead = (namespace: string) => !pastReferences && this.#first((other) => other.lists([namespace], window));
+    const unread = namespaces.filter((namespace) => namespace !== '' && !isRead(namespace));
+    await Promise.all(unread.map((namespace) => set.readNamespace(namespace)));
+  }
+
+  /** They may include entries before the window that are no longer in force. */
+  async entries({ places, kinds, window }: Wanted): Promise<Entry[]> {
+    const sets = [...this.#sets.values()].map((set) => ({ set, covers: set.coverage(kinds, window) }));
+    const holderOf = (place: string) => sets.find(({ covers }) => covers(place))?.set;
+    const unread = () => places.filter((place) => !holderOf(place));
+    const missing = unread();
+    await this.#first((set) => set.readPlaces(missing, kinds, window));
+
+    const held = collect(places, (place) => holderOf(place)?.entries(place));
+    const rest = await readEntries(this.trips, { places: unread(), kinds, window });
+    return held.filter(({ kind, time }) => time <= window.to && isOfKinds(kinds, kind)).concat(rest);
+  }
+
+  object(id: number): ObjectRow | undefined {
+    return this.#first((set) => set.objects.get(id));
+  }
+
+  /** All objects that the filter could match, and others. */
+  candidates({ filter: { namespaces, during } }: ObjectScope): ObjectRow[] | undefined {
+    return namespaces && during && this.#first((set) => set.lists(namespaces, during) && [...set.objects.values()]);
+  }
+
+  /** One version, or none if the object had none by then. */
+  versionAt(moment: Origin): VersionRow[] | undefined {
+    return this.#first((set) => {
+      const series = set.series(moment.object, KINDS.version);
+      if (!series || moment.time > series.to) return undefined;
+      const found = series.entries.findLast((entry) => inOrder(entry, moment) <= 0);
+      return found ? [versionOf(found)] : !series.isCut && [];
+    });
+  }
+
+  versionsDuring(object: number, window: Window): VersionRow[] | undefined {
+    return this.#first((set) => {
+      const series = set.series(object, KINDS.version);
+      if (!series || !reaches(series, window)) return undefined;
+      const entries = series.entries.filter(({ time }) => time <= window.to);
+      const lastBefore = entries.findLastIndex(({ time }) => time < window.from);
+      return entries.slice(Math.max(0, lastBefore)).map(versionOf);
+    });
+  }
+
+  editsDuring(object: number, window: Window): EditWithVersion[] | undefined {
+    return this.#first((set) => {
+      const edits = set.series(object, KINDS.edit);
+      if (!edits || !reaches(edits, window)) return undefined;
+      const versions = new Map(set.series(object, KINDS.version)?.entries.map((entry) => [entry.seq, entry]));
+      return collect(edits.entries, (edit) => {
+        const version = edit.time >= window.from && edit.time <= window.to && versions.get(edit.seq);
+        if (!version) return undefined;
+        const { manager, resourceVersion, notBefore } = versionOf(version);
+        return [{ ...editOf(edit), manager, resourceVersion, notBefore }];
+      });
+    });
+  }
+
+  /** The newest forecast tells best what is being asked now. */
+  #first<T>(answer: (set: WorkingSet) => T | false | undefined): T | undefined {
+    for (const set of [...this.#sets.values()].reverse()) {
+      const found = answer(set);
+      if (found) return found;
+    }
+    return undefined;
+  }
+}
+
+/** What is held for each item, with what one read finds for the others. */
+export async function heldOrRead<Item, Row>(
+  items: readonly Item[],
+  held: (item: Item) => Row[] | undefined,
+  read: (unread: Item[]) => Promise<Row[]>,
+): Promise<Row[]> {
+  const unread: Item[] = [];
+  const rows = collect(items, (item) => held(item) ?? void unread.push(item));
+  return unread.length > 0 ? rows.concat(await read(unread)) : rows;
+}

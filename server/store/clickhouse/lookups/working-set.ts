@@ -1,0 +1,184 @@
+// What a reader has read ahead of one window. A query follows references level by level, and a round trip for each
+// level costs more than all that is recorded under the names that it comes to.
+import { collect, unique } from '@/lib/collections';
+import type { Slot, Window } from '@/lib/model';
+import { inOrder } from '../../queries/versions';
+import type { Forecast } from '../../reader';
+import { ALL_TIME, type ObjectRow } from '../../tables';
+import { objectOf, otherEndOf } from '../entries/decode';
+import { type Entry, KINDS, placeOf, REFERRERS, TIMELESS } from '../entries/model';
+import { type ByPlace, entriesDuring, isOfKinds, type Kinds, ofKinds } from './entries';
+import type { RoundTrips } from './round-trips';
+import type { Statement } from './statement';
+
+/** Past these, reading ahead costs more than it saves. */
+const MOST_RESIDENTS = 4000;
+const MOST_PLACES = 200;
+const MOST_ENTRIES = 60_000;
+
+const asksForReferrers = (kinds: Kinds) =>
+  ('only' in kinds ? kinds.only : [kinds.prefix]).some((kind) => kind.startsWith(REFERRERS));
+
+/** Selectors and role bindings reach objects by these names, and the Namespace lies outside of itself. */
+const namesAround = (namespace: string): Slot[] => [
+  { type: 'Namespace', namespace: '', name: namespace },
+  ...['Pod', 'ServiceAccount'].flatMap((type) => [namespace, '*'].map((one) => ({ type, namespace: one, name: '*' }))),
+];
+
+interface Place {
+  readonly entries: Entry[];
+  /** None of its objects has a row after the window. */
+  readonly isSettled: boolean;
+}
+
+/** The versions or edits of an object: none is left out between the first and `to`. */
+export interface Series {
+  readonly entries: Entry[];
+  /** Whether there may be others before the first. */
+  readonly isCut: boolean;
+  readonly to: number;
+}
+
+export class WorkingSet {
+  readonly objects = new Map<number, ObjectRow>();
+  readonly #places = new Map<string, Place>();
+  readonly #namespaces = new Map<string, Promise<void>>();
+  readonly #listed = new Set<string>();
+  readonly #window: Window;
+  /** The referrers that are read for the window alone. Without it, so are all references. */
+  readonly #recentReferrers?: string[];
+  /** All of a cluster may refer to a Node or a StorageClass, so the places that begin so are read without referrers. */
+  readonly #clusterWide: string;
+  /** What the namespaces refer to and are referred to by. These come along with the next places that are read. */
+  #neighbours: string[] = [];
+  #isTooMuch = false;
+
+  constructor(
+    private readonly trips: RoundTrips,
+    private readonly source: number,
+    { window, pastReferences }: Forecast,
+  ) {
+    this.#window = window;
+    this.#recentReferrers = pastReferences?.exceptFrom.map(KINDS.referrer);
+    this.#clusterWide = `${source}//`;
+  }
+
+  /** A test for the places under which it has these kinds for all of the window. */
+  coverage(kinds: Kinds, window: Window): (place: string) => boolean {
+    const isCovered = this.#coverageOnceRead(kinds, window);
+    const isLater = window.to > this.#window.to && !asksForReferrers(kinds);
+    const isCoveredIfSettled = isLater && this.#spans(kinds, { ...window, to: this.#window.to });
+    return (place) => {
+      const known = this.#places.get(place);
+      return known !== undefined && (isCovered(place) || (isCoveredIfSettled && known.isSettled));
+    };
+  }
+
+  entries(place: string): Entry[] {
+    return this.#places.get(place)?.entries ?? [];
+  }
+
+  series(id: number, kind: string): Series | undefined {
+    const object = this.objects.get(id);
+    const place = object && this.#places.get(placeOf(this.source, object));
+    if (!place) return undefined;
+    const entries = place.entries.filter((entry) => entry.kind === kind && entry.object === id).sort(inOrder);
+    const isCut = entries.some(({ time }) => time < this.#window.from);
+    return { entries, isCut, to: place.isSettled ? ALL_TIME.to : this.#window.to };
+  }
+
+  /** Whether every object that lived in these namespaces during the window is among `objects`. */
+  lists(namespaces: readonly string[], { from, to }: Window): boolean {
+    const isInside = from >= this.#window.from && to <= this.#window.to;
+    return isInside && namespaces.every((namespace) => this.#listed.has(namespace));
+  }
+
+  /** Reads all under those places that it would then cover. Returns nothing if that is not worth it. */
+  readPlaces(wanted: readonly string[], kinds: Kinds, window: Window): Promise<void> | undefined {
+    const places = wanted.filter(this.#coverageOnceRead(kinds, window));
+    if (this.#isTooMuch || places.length === 0 || places.length > MOST_PLACES) return undefined;
+    return this.trips.gather(this.#places, places, (q, lists) => {
+      const all = unique([...lists.flat(), ...this.#neighbours.splice(0)]);
+      const found = this.#read(q, q.list(all));
+      return () => this.#keep(all, found());
+    });
+  }
+
+  /** Reads all under the names of the objects that lived in a namespace during the window. */
+  async readNamespace(namespace: string): Promise<void> {
+    if (this.#isTooMuch) return;
+    const reading =
+      this.#namespaces.get(namespace) ??
+      this.trips.gather(this.#namespaces, namespace, (q, namespaces) => this.#readNamespaces(q, namespaces));
+    this.#namespaces.set(namespace, reading);
+    await reading;
+  }
+
+  #spans(kinds: Kinds, { from, to }: Window): boolean {
+    if (to > this.#window.to) return false;
+    if (from >= this.#window.from || to === TIMELESS) return true;
+    const recent = this.#recentReferrers;
+    const isReference = asksForReferrers(kinds) || isOfKinds(kinds, KINDS.edge);
+    return recent !== undefined && isReference && !recent.some((kind) => isOfKinds(kinds, kind));
+  }
+
+  #coverageOnceRead(kinds: Kinds, window: Window): (place: string) => boolean {
+    const [spans, needsReferrers] = [this.#spans(kinds, window), asksForReferrers(kinds)];
+    return (place) => spans && !(needsReferrers && place.startsWith(this.#clusterWide));
+  }
+
+  #readNamespaces(q: Statement, namespaces: string[]): () => void {
+    const { from, to } = this.#window;
+    // An outdated revision may add a name, which does no harm.
+    const living = `source = ${q.value(this.source)} AND namespace IN ${q.list(namespaces)}
+      AND born <= ${q.value(to)} AND ifNull(died > ${q.value(from)}, true)`;
+    const residents = q.step<{ place: string }>(
+      ['place'],
+      `(SELECT DISTINCT concat(${q.value(`${this.source}/`)}, namespace, '/', type, '/', name) AS place
+        FROM ${q.written('objects', living)} LIMIT ${MOST_RESIDENTS + 1})`,
+    );
+    const around = unique(collect(namespaces, namesAround).map((slot) => placeOf(this.source, slot)));
+    const few = `if(length(${residents.values('place')}) > ${MOST_RESIDENTS}, [], ${residents.values('place')})`;
+    const found = this.#read(q, `arrayConcat(${few}, ${q.list(around)})`);
+
+    return () => {
+      const places = residents.rows().map(({ place }) => place);
+      const areFew = places.length <= MOST_RESIDENTS;
+      this.#keep(areFew ? [...places, ...around] : around, found());
+      if (!areFew || this.#isTooMuch) return;
+
+      for (const namespace of namespaces) this.#listed.add(namespace);
+      const neighbours = unique(collect(places, (place) => this.#neighboursOf(place)));
+      this.#neighbours = neighbours.length <= MOST_PLACES ? neighbours : [];
+    };
+  }
+
+  #neighboursOf(place: string): string[] {
+    return collect(this.entries(place), (entry) => {
+      const slot = entry.kind === KINDS.edge || !this.objects.has(entry.object) ? otherEndOf(entry) : undefined;
+      const other = slot && slot.name !== '*' && !this.#listed.has(slot.namespace) && placeOf(this.source, slot);
+      return other && !this.#places.has(other) ? [other] : undefined;
+    });
+  }
+
+  /** `places` is an SQL array. */
+  #read(q: Statement, places: string): () => ByPlace {
+    const isReferrer = (except?: string[]) => ofKinds(q, { prefix: REFERRERS, except });
+    const where = `place IN ${places} AND NOT (startsWith(place, ${q.value(this.#clusterWide)}) AND ${isReferrer()})`;
+    const [recent, start] = [this.#recentReferrers, q.value(this.#window.from)];
+    const from = recent ? `if(kind = '${KINDS.edge}' OR ${isReferrer(recent)}, ${ALL_TIME.from}, ${start})` : start;
+    return entriesDuring(q, where, from, this.#window.to, MOST_ENTRIES).byPlace;
+  }
+
+  #keep(places: readonly string[], found: ByPlace): void {
+    this.#isTooMuch ||= [...found.values()].reduce((sum, { length }) => sum + length, 0) >= MOST_ENTRIES;
+    if (this.#isTooMuch) return;
+
+    for (const place of places) {
+      const entries = found.get(place) ?? [];
+      const objects = entries.filter(({ kind }) => kind === KINDS.object).map(objectOf);
+      this.#places.set(place, { entries, isSettled: objects.every(({ seen }) => seen <= this.#window.to) });
+      for (const object of objects) this.objects.set(object.id, object);
+    }
+  }
+}

@@ -1,0 +1,128 @@
+// Reading ahead changes no answer: ClickHouse with a forecast agrees with SQLite, whatever is then asked.
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { Connection } from '@/server/store/clickhouse/connection';
+import { ALL_TIME } from '@/server/store/tables';
+import { seeded } from '../bench/grow';
+import { lacksClickHouse, startClickHouse } from '../support/clickhouse';
+import { clickHousePlace, configMap, minute, minutes, openStore, pod, seen, sqlitePlace } from './contract-stores';
+
+const random = seeded(2);
+const below = (bound) => Math.floor(random() * bound);
+const pick = (items) => items[below(items.length)];
+
+const NAMESPACES = ['red', 'blue'];
+const CONFIGS = ['x', 'y'];
+const TARGETS = [
+  ...NAMESPACES.flatMap((namespace) => CONFIGS.map((name) => ({ type: 'ConfigMap', namespace, name }))),
+  { type: 'Node', namespace: '', name: 'node' },
+];
+
+/** Objects are edited, deleted and made again, several in a minute. Some rest from the middle on. */
+function history() {
+  const created = new Map();
+  return Array.from({ length: 90 }, (_, i) => {
+    const [at, namespace] = [Math.floor(i / 3), pick(NAMESPACES)];
+    const name = pick(at < 12 ? ['a', 'b', 'c', ...CONFIGS] : ['a', 'b', 'x']);
+    const key = `${namespace}/${name}`;
+    const deleted = created.has(key) && below(5) === 0;
+    created.set(key, created.get(key) ?? i);
+
+    const object = CONFIGS.includes(name)
+      ? configMap(namespace, name, { mode: String(i) })
+      : pod(namespace, name, pick(['Running', 'Failed']), pick(CONFIGS));
+    if (object.spec) object.spec.nodeName = 'node';
+    object.metadata.uid = `${key}/${created.get(key)}`;
+    object.metadata.creationTimestamp = new Date(minute(Math.floor(created.get(key) / 3))).toISOString();
+    if (deleted) created.delete(key);
+    const signal = seen(at, object, { deleted });
+    signal.object.metadata.resourceVersion = String(100 + i);
+    return signal;
+  });
+}
+
+const GRANTS = [
+  [{}],
+  [{ namespace: 'red', createdSince: minute(4) }, { type: 'ConfigMap' }],
+  [
+    { type: 'Pod', namespace: 'red', name: 'a' },
+    { type: 'Pod', namespace: 'blue' },
+  ],
+];
+
+const FORECASTS = [
+  [{ window: minutes(10, 20) }, ['red']],
+  [{ window: minutes(14, 18), pastReferences: { exceptFrom: ['Event'] } }, NAMESPACES],
+  [{ window: minutes(12, 40), pastReferences: { exceptFrom: ['Pod'] } }, []],
+];
+
+/** Inside each forecast, on its edges, and across them. */
+const WINDOWS = [minutes(10, 20), minutes(14, 14), minutes(15, 17), minutes(9, 16), minutes(16, 25), minutes(0, 18)];
+
+async function answers(reader, objects, window) {
+  const moments = objects.flatMap((object) => [
+    { object, time: window.from },
+    { object, time: window.to, seq: 3 * ((window.to - minute(0)) / 60_000) + 1 },
+  ]);
+  return Promise.all([
+    reader.objects({ namespaces: ['red'], during: window }, { after: objects[0], limit: 4 }),
+    reader.objects({ namespaces: NAMESPACES, nameContains: 'A', exceptTypes: ['ConfigMap'], during: window }),
+    reader.objects({ types: ['Pod', 'ConfigMap'], namespaces: NAMESPACES, names: ['a', 'y'] }),
+    reader.objectsAt({ types: ['Pod'], namespaces: NAMESPACES, names: ['a'] }, { limit: 9 }, window.to),
+    reader.occupants(TARGETS, window),
+    reader.objectsById([1, 2, 3, 4, 5, 6]),
+    reader.versions(objects, window),
+    reader.statesAt(moments),
+    reader.facts(objects, window),
+    reader.facts(objects, window, ['health']),
+    reader.edgesFrom(objects, window),
+    reader.edgesTo(TARGETS, window),
+    reader.edgesTo(TARGETS, window, { types: ['Pod'], namespaces: ['blue'] }),
+    reader.edits({ objects, window }, 7),
+  ]);
+}
+
+describe.skipIf(lacksClickHouse())('reading ahead', () => {
+  let engine;
+  let stores;
+  beforeAll(async () => {
+    engine = await startClickHouse();
+    stores = await Promise.all([sqlitePlace(), clickHousePlace(engine.newUrl())].map((place) => openStore(place)));
+    const signals = history();
+    for (const store of stores) await store.record('mixed', structuredClone(signals));
+  });
+  afterAll(async () => {
+    for (const store of stores ?? []) await store.close();
+    await engine.stop();
+  });
+
+  test.each([0, 1, 2, 3, 4])('changes no answer, with forecast and grants %i', async (i) => {
+    const [plain, ahead] = await Promise.all(stores.map((store) => store.reader('mixed', GRANTS[i < 3 ? 0 : i - 2])));
+    const objects = await plain.objects({});
+    expect(objects.length).toBeGreaterThan(3);
+
+    await ahead.readAhead(...FORECASTS[i % FORECASTS.length]);
+    await ahead.occupants(objects);
+    for (const window of WINDOWS)
+      expect(await answers(ahead, objects, window)).toEqual(await answers(plain, objects, window));
+  });
+
+  test('leaves nothing to ask about a namespace but bodies', async () => {
+    const reader = await stores[1].reader('mixed');
+    const [namespaces, window] = [['red'], minutes(10, 20)];
+    await reader.versions(await reader.objects({}), ALL_TIME);
+    await reader.readAhead({ window }, namespaces);
+
+    const trips = vi.spyOn(Connection.prototype, 'rows');
+    const objects = await reader.objects({ namespaces, during: window });
+    const found = await Promise.all([
+      reader.edgesTo(objects, window),
+      reader.edgesFrom(objects, window),
+      reader.edits({ objects, window }, 100),
+      reader.versions(objects, window).then((versions) => [...versions]),
+      reader.facts(objects, window).then((facts) => [...facts]),
+    ]);
+    expect(trips).not.toHaveBeenCalled();
+    for (const rows of found) expect(rows).not.toEqual([]);
+    trips.mockRestore();
+  });
+});
