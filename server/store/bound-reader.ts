@@ -77,11 +77,7 @@ export function bindReader(parts: ReaderParts, source: Source, visibility: Visib
 
   return {
     source,
-    readAhead({ window, ...forecast }, namespaces) {
-      // With nothing recorded after the window, the same read answers for the present.
-      const to = window.to < source.to ? window.to : ALL_TIME.to;
-      return lookups.readAhead({ ...forecast, window: { from: window.from, to } }, namespaces);
-    },
+    readAhead: (forecast, namespaces) => lookups.readAhead(forecast, namespaces, source.to),
     types: once(async () => withBuiltinTypes(await stored<ResourceType>('known'))),
     maySee: (slot) => visible.maySee(slot),
     coverage: async (window) => visible.spans(await coverageCache.spans(source, window, (await counters())?.coverage)),

@@ -8,10 +8,10 @@ import type {
   EditFilter,
   FactFilter,
   FactRow,
+  Forecast,
   Grant,
   ObjectFilter,
   ObjectPage,
-  Reader,
   Records,
   StoredObject,
   VersionRange,
@@ -43,7 +43,8 @@ export interface BucketCount {
 }
 
 export interface Lookups {
-  readAhead: Reader['readAhead'];
+  /** As `Reader.readAhead`. `end` is how far the source's history reaches. */
+  readAhead(forecast: Forecast, namespaces: readonly string[], end: number): Promise<void>;
   /** In order of type, namespace, name and id. */
   objects(scope: ObjectScope, page?: ObjectPage): Promise<ObjectRow[]>;
   /** As `objects`, with the version of each that was in force at that time. */

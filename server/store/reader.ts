@@ -150,6 +150,8 @@ export interface EditFilter extends Omit<ObjectFilter, 'during'> {
 /** What a query is about to ask. */
 export interface Forecast {
   readonly window: Window;
+  /** The keys of the facts that it wants. Others may change all day, and are not read ahead. */
+  readonly facts: { readonly pods: readonly string[]; readonly others: readonly string[] };
   /** It will also ask for the references of all the past, but for those to a name from these types. */
   readonly pastReferences?: { readonly exceptFrom: readonly TypeKey[] };
 }

@@ -56,7 +56,8 @@ async function mutatedWorkloads(reader: Reader, changes: readonly RecordedChange
 /** Finding the Pods that hold an object follows three levels of references. */
 export async function readHoldersAhead(reader: Reader, causes: readonly Undoable[]): Promise<void> {
   const namespaces = unique(causes.filter(isHeldByPods).map(({ object }) => slotOf(object).namespace));
-  if (namespaces.length > 0) await reader.readAhead({ window: instantWindow(endOf(reader)) }, namespaces);
+  const forecast = { window: instantWindow(endOf(reader)), facts: { pods: [], others: [] } };
+  if (namespaces.length > 0) await reader.readAhead(forecast, namespaces);
 }
 
 /** The workloads that name these causes' objects, with their Pods' restarts and their own rollouts since. */

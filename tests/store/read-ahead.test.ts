@@ -10,6 +10,9 @@ const random = seeded(2);
 const below = (bound) => Math.floor(random() * bound);
 const pick = (items) => items[below(items.length)];
 
+/** It spans days, since versions are read ahead only for the end of a window. */
+const hours = (from, to) => minutes(60 * from, 60 * to);
+
 const NAMESPACES = ['red', 'blue'];
 const CONFIGS = ['x', 'y'];
 const TARGETS = [
@@ -17,12 +20,12 @@ const TARGETS = [
   { type: 'Node', namespace: '', name: 'node' },
 ];
 
-/** Objects are edited, deleted and made again, several in a minute. Some rest from the middle on. */
+/** Objects are edited, deleted and made again, two each hour. Some rest from early on. */
 function history() {
   const created = new Map();
   return Array.from({ length: 90 }, (_, i) => {
-    const [at, namespace] = [Math.floor(i / 3), pick(NAMESPACES)];
-    const name = pick(at < 12 ? ['a', 'b', 'c', ...CONFIGS] : ['a', 'b', 'x']);
+    const [at, namespace] = [Math.floor(i / 2), pick(NAMESPACES)];
+    const name = pick(at < 8 ? ['a', 'b', 'c', ...CONFIGS] : ['a', 'b', 'x']);
     const key = `${namespace}/${name}`;
     const deleted = created.has(key) && below(5) === 0;
     created.set(key, created.get(key) ?? i);
@@ -32,9 +35,9 @@ function history() {
       : pod(namespace, name, pick(['Running', 'Failed']), pick(CONFIGS));
     if (object.spec) object.spec.nodeName = 'node';
     object.metadata.uid = `${key}/${created.get(key)}`;
-    object.metadata.creationTimestamp = new Date(minute(Math.floor(created.get(key) / 3))).toISOString();
+    object.metadata.creationTimestamp = new Date(minute(60 * Math.floor(created.get(key) / 2))).toISOString();
     if (deleted) created.delete(key);
-    const signal = seen(at, object, { deleted });
+    const signal = seen(60 * at, object, { deleted });
     signal.object.metadata.resourceVersion = String(100 + i);
     return signal;
   });
@@ -42,26 +45,27 @@ function history() {
 
 const GRANTS = [
   [{}],
-  [{ namespace: 'red', createdSince: minute(4) }, { type: 'ConfigMap' }],
+  [{ namespace: 'red', createdSince: minute(240) }, { type: 'ConfigMap' }],
   [
     { type: 'Pod', namespace: 'red', name: 'a' },
     { type: 'Pod', namespace: 'blue' },
   ],
 ];
 
+const facts = { pods: ['health'], others: ['labels'] };
 const FORECASTS = [
-  [{ window: minutes(10, 20) }, ['red']],
-  [{ window: minutes(14, 18), pastReferences: { exceptFrom: ['Event'] } }, NAMESPACES],
-  [{ window: minutes(12, 40), pastReferences: { exceptFrom: ['Pod'] } }, []],
+  [{ window: hours(10, 20), facts }, ['red']],
+  [{ window: hours(34, 35), facts, pastReferences: { exceptFrom: ['Event'] } }, NAMESPACES],
+  [{ window: hours(12, 60), facts, pastReferences: { exceptFrom: ['Pod'] } }, []],
 ];
 
 /** Inside each forecast, on its edges, and across them. */
-const WINDOWS = [minutes(10, 20), minutes(14, 14), minutes(15, 17), minutes(9, 16), minutes(16, 25), minutes(0, 18)];
+const WINDOWS = [hours(10, 20), hours(19, 19), hours(34, 35), hours(9, 35), hours(35, 44), hours(0, 18), hours(43, 50)];
 
 async function answers(reader, objects, window) {
   const moments = objects.flatMap((object) => [
     { object, time: window.from },
-    { object, time: window.to, seq: 3 * ((window.to - minute(0)) / 60_000) + 1 },
+    { object, time: window.to, seq: 2 * ((window.to - minute(0)) / 3_600_000) + 1 },
   ]);
   return Promise.all([
     reader.objects({ namespaces: ['red'], during: window }, { after: objects[0], limit: 4 }),
@@ -108,9 +112,9 @@ describe.skipIf(lacksClickHouse())('reading ahead', () => {
 
   test('leaves nothing to ask about a namespace but bodies', async () => {
     const reader = await stores[1].reader('mixed');
-    const [namespaces, window] = [['red'], minutes(10, 20)];
+    const [namespaces, window] = [['red'], hours(4, 6)];
     await reader.versions(await reader.objects({}), ALL_TIME);
-    await reader.readAhead({ window }, namespaces);
+    await reader.readAhead({ window, facts: { pods: ['health'], others: ['health'] } }, namespaces);
 
     const trips = vi.spyOn(Connection.prototype, 'rows');
     const objects = await reader.objects({ namespaces, during: window });
@@ -119,7 +123,7 @@ describe.skipIf(lacksClickHouse())('reading ahead', () => {
       reader.edgesFrom(objects, window),
       reader.edits({ objects, window }, 100),
       reader.versions(objects, window).then((versions) => [...versions]),
-      reader.facts(objects, window).then((facts) => [...facts]),
+      reader.facts(objects, window, ['health']).then((rows) => [...rows]),
     ]);
     expect(trips).not.toHaveBeenCalled();
     for (const rows of found) expect(rows).not.toEqual([]);

@@ -118,7 +118,8 @@ export class History {
   readonly namespaces = new Table<string, never>(this.rounds, String, async (namespaces) => {
     // The release of a change at the window's end is looked for a little later.
     const window = { from: this.window.from, to: this.window.to + NOTED_MS };
-    await this.reader.readAhead({ window, pastReferences: { exceptFrom: NUMEROUS } }, namespaces);
+    const facts = { pods: POD_FACTS, others: OTHER_FACTS };
+    await this.reader.readAhead({ window, facts, pastReferences: { exceptFrom: NUMEROUS } }, namespaces);
     return new Map();
   });
 

@@ -1,4 +1,3 @@
-import { unique } from '@/lib/collections';
 import { record } from '@/lib/fields';
 import { type Slot, slotKey, type Window } from '@/lib/model';
 import { formatSelector, toSelector } from '@/lib/selector';
@@ -92,8 +91,8 @@ export async function neighbourhood(
   window: Window,
   { depth = 4, budget = 400, include = [] }: Extent = {},
 ): Promise<Neighbourhood> {
-  await reader.readAhead({ window }, unique(subjects.map(({ namespace }) => namespace)));
   const cache = new WindowCache(reader, window);
+  await cache.readAhead(subjects);
   const {
     objects: walked,
     dangling,

@@ -1,4 +1,4 @@
-import { collect, compareText, groupBy } from '@/lib/collections';
+import { collect, compareText, groupBy, unique } from '@/lib/collections';
 import { type Slot, slotKey, type TypeKey, type Window } from '@/lib/model';
 import type { Edge, FactRow, Reader, StoredObject } from '../../store/reader';
 
@@ -58,6 +58,12 @@ export class WindowCache {
     readonly reader: Reader,
     readonly window: Window,
   ) {}
+
+  /** For a walk that starts from these objects. */
+  readAhead(objects: readonly StoredObject[]): Promise<void> {
+    const forecast = { window: this.window, facts: { pods: FACTS, others: FACTS } };
+    return this.reader.readAhead(forecast, unique(objects.map(({ namespace }) => namespace)));
+  }
 
   /** The one copy of the object in this cache, which knows nothing of what came after the window. */
   own(object: StoredObject): StoredObject {

@@ -48,7 +48,7 @@ export function clickHouseLookups(trips: RoundTrips, catalog: Catalog, { source 
 
   return {
     ...byName,
-    readAhead: (forecast, namespaces) => ahead.expect(forecast, namespaces),
+    readAhead: (...hint) => ahead.expect(...hint),
     countObjects: (scope) =>
       rows<{ type: TypeKey; namespace: string; count: number }>((q) =>
         q.step(

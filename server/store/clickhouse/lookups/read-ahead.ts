@@ -4,16 +4,13 @@ import type { Window } from '@/lib/model';
 import type { EditWithVersion, ObjectScope } from '../../lookups';
 import { inOrder } from '../../queries/versions';
 import type { Forecast } from '../../reader';
-import type { ObjectRow, Origin, VersionRow } from '../../tables';
+import { ALL_TIME, type ObjectRow, type Origin, type VersionRow } from '../../tables';
 import { editOf, versionOf } from '../entries/decode';
 import { type Entry, KINDS } from '../entries/model';
 import { isOfKinds, readEntries, type Wanted } from './entries';
+import { Plan } from './plan';
 import type { RoundTrips } from './round-trips';
-import { type Series, WorkingSet } from './working-set';
-
-/** Whether the series has all that lies inside the window, and the last before it. */
-const reaches = ({ entries: [first], isCut, to }: Series, window: Window) =>
-  window.to <= to && (!isCut || (first !== undefined && first.time < window.from));
+import { WorkingSet } from './working-set';
 
 export class ReadAhead {
   /** By forecast. */
@@ -28,13 +25,14 @@ export class ReadAhead {
     return this.#sets.size > 0;
   }
 
-  async expect(forecast: Forecast, namespaces: readonly string[]): Promise<void> {
-    const { window, pastReferences } = forecast;
-    const key = JSON.stringify([window.from, window.to, pastReferences]);
-    const set = this.#sets.get(key) ?? new WorkingSet(this.trips, this.source, forecast);
+  async expect(forecast: Forecast, namespaces: readonly string[], end: number): Promise<void> {
+    const key = JSON.stringify(forecast);
+    const set = this.#sets.get(key) ?? new WorkingSet(this.trips, this.source, new Plan(forecast, this.source, end));
     this.#sets.set(key, set);
 
-    const isRead = (namespace: string) => !pastReferences && this.#first((other) => other.lists([namespace], window));
+    // For so little, another forecast's namespace will do.
+    const isModest = !forecast.pastReferences && forecast.facts.pods.length + forecast.facts.others.length === 0;
+    const isRead = (namespace: string) => isModest && this.#first((other) => other.lists([namespace], forecast.window));
     const unread = namespaces.filter((namespace) => namespace !== '' && !isRead(namespace));
     await Promise.all(unread.map((namespace) => set.readNamespace(namespace)));
   }
@@ -67,24 +65,26 @@ export class ReadAhead {
       const series = set.series(moment.object, KINDS.version);
       if (!series || moment.time > series.to) return undefined;
       const found = series.entries.findLast((entry) => inOrder(entry, moment) <= 0);
-      return found ? [versionOf(found)] : !series.isCut && [];
+      return found ? [versionOf(found)] : series.since === ALL_TIME.from && [];
     });
   }
 
   versionsDuring(object: number, window: Window): VersionRow[] | undefined {
     return this.#first((set) => {
       const series = set.series(object, KINDS.version);
-      if (!series || !reaches(series, window)) return undefined;
+      if (!series || window.to > series.to) return undefined;
       const entries = series.entries.filter(({ time }) => time <= window.to);
       const lastBefore = entries.findLastIndex(({ time }) => time < window.from);
-      return entries.slice(Math.max(0, lastBefore)).map(versionOf);
+      return (
+        (lastBefore >= 0 || series.since === ALL_TIME.from) && entries.slice(Math.max(0, lastBefore)).map(versionOf)
+      );
     });
   }
 
   editsDuring(object: number, window: Window): EditWithVersion[] | undefined {
     return this.#first((set) => {
       const edits = set.series(object, KINDS.edit);
-      if (!edits || !reaches(edits, window)) return undefined;
+      if (!edits || window.from < edits.since || window.to > edits.to) return undefined;
       const versions = new Map(set.series(object, KINDS.version)?.entries.map((entry) => [entry.seq, entry]));
       return collect(edits.entries, (edit) => {
         const version = edit.time >= window.from && edit.time <= window.to && versions.get(edit.seq);

@@ -3,11 +3,11 @@
 import { collect, unique } from '@/lib/collections';
 import type { Slot, Window } from '@/lib/model';
 import { inOrder } from '../../queries/versions';
-import type { Forecast } from '../../reader';
 import { ALL_TIME, type ObjectRow } from '../../tables';
 import { objectOf, otherEndOf } from '../entries/decode';
-import { type Entry, KINDS, placeOf, REFERRERS, TIMELESS } from '../entries/model';
-import { type ByPlace, entriesDuring, isOfKinds, type Kinds, ofKinds } from './entries';
+import { type Entry, KINDS, placeOf } from '../entries/model';
+import { type ByPlace, entriesDuring, type Kinds } from './entries';
+import { asksForReferrers, type Plan } from './plan';
 import type { RoundTrips } from './round-trips';
 import type { Statement } from './statement';
 
@@ -15,9 +15,6 @@ import type { Statement } from './statement';
 const MOST_RESIDENTS = 4000;
 const MOST_PLACES = 200;
 const MOST_ENTRIES = 60_000;
-
-const asksForReferrers = (kinds: Kinds) =>
-  ('only' in kinds ? kinds.only : [kinds.prefix]).some((kind) => kind.startsWith(REFERRERS));
 
 /** Selectors and role bindings reach objects by these names, and the Namespace lies outside of itself. */
 const namesAround = (namespace: string): Slot[] => [
@@ -31,11 +28,10 @@ interface Place {
   readonly isSettled: boolean;
 }
 
-/** The versions or edits of an object: none is left out between the first and `to`. */
+/** The versions or edits of an object, oldest first. From `since` up to `to`, none is left out. */
 export interface Series {
   readonly entries: Entry[];
-  /** Whether there may be others before the first. */
-  readonly isCut: boolean;
+  readonly since: number;
   readonly to: number;
 }
 
@@ -44,11 +40,6 @@ export class WorkingSet {
   readonly #places = new Map<string, Place>();
   readonly #namespaces = new Map<string, Promise<void>>();
   readonly #listed = new Set<string>();
-  readonly #window: Window;
-  /** The referrers that are read for the window alone. Without it, so are all references. */
-  readonly #recentReferrers?: string[];
-  /** All of a cluster may refer to a Node or a StorageClass, so the places that begin so are read without referrers. */
-  readonly #clusterWide: string;
   /** What the namespaces refer to and are referred to by. These come along with the next places that are read. */
   #neighbours: string[] = [];
   #isTooMuch = false;
@@ -56,21 +47,17 @@ export class WorkingSet {
   constructor(
     private readonly trips: RoundTrips,
     private readonly source: number,
-    { window, pastReferences }: Forecast,
-  ) {
-    this.#window = window;
-    this.#recentReferrers = pastReferences?.exceptFrom.map(KINDS.referrer);
-    this.#clusterWide = `${source}//`;
-  }
+    private readonly plan: Plan,
+  ) {}
 
   /** A test for the places under which it has these kinds for all of the window. */
   coverage(kinds: Kinds, window: Window): (place: string) => boolean {
-    const isCovered = this.#coverageOnceRead(kinds, window);
-    const isLater = window.to > this.#window.to && !asksForReferrers(kinds);
-    const isCoveredIfSettled = isLater && this.#spans(kinds, { ...window, to: this.#window.to });
+    const isCovered = this.plan.coverage(kinds, window);
+    const to = asksForReferrers(kinds) ? window.to : Math.min(window.to, this.plan.window.to);
+    const isCoveredIfSettled = this.plan.coverage(kinds, { ...window, to });
     return (place) => {
       const known = this.#places.get(place);
-      return known !== undefined && (isCovered(place) || (isCoveredIfSettled && known.isSettled));
+      return known !== undefined && (known.isSettled ? isCoveredIfSettled : isCovered)(place);
     };
   }
 
@@ -83,19 +70,21 @@ export class WorkingSet {
     const place = object && this.#places.get(placeOf(this.source, object));
     if (!place) return undefined;
     const entries = place.entries.filter((entry) => entry.kind === kind && entry.object === id).sort(inOrder);
-    const isCut = entries.some(({ time }) => time < this.#window.from);
-    return { entries, isCut, to: place.isSettled ? ALL_TIME.to : this.#window.to };
+    const { from, horizon } = this.plan.versions;
+    const lastBefore = entries.find(({ time }) => time < from);
+    const since = lastBefore ? lastBefore.time + 1 : object.firstSeen < horizon ? horizon : ALL_TIME.from;
+    return { entries, since, to: place.isSettled ? ALL_TIME.to : this.plan.window.to };
   }
 
   /** Whether every object that lived in these namespaces during the window is among `objects`. */
   lists(namespaces: readonly string[], { from, to }: Window): boolean {
-    const isInside = from >= this.#window.from && to <= this.#window.to;
+    const isInside = from >= this.plan.window.from && to <= this.plan.window.to;
     return isInside && namespaces.every((namespace) => this.#listed.has(namespace));
   }
 
   /** Reads all under those places that it would then cover. Returns nothing if that is not worth it. */
   readPlaces(wanted: readonly string[], kinds: Kinds, window: Window): Promise<void> | undefined {
-    const places = wanted.filter(this.#coverageOnceRead(kinds, window));
+    const places = wanted.filter(this.plan.coverage(kinds, window));
     if (this.#isTooMuch || places.length === 0 || places.length > MOST_PLACES) return undefined;
     return this.trips.gather(this.#places, places, (q, lists) => {
       const all = unique([...lists.flat(), ...this.#neighbours.splice(0)]);
@@ -114,21 +103,8 @@ export class WorkingSet {
     await reading;
   }
 
-  #spans(kinds: Kinds, { from, to }: Window): boolean {
-    if (to > this.#window.to) return false;
-    if (from >= this.#window.from || to === TIMELESS) return true;
-    const recent = this.#recentReferrers;
-    const isReference = asksForReferrers(kinds) || isOfKinds(kinds, KINDS.edge);
-    return recent !== undefined && isReference && !recent.some((kind) => isOfKinds(kinds, kind));
-  }
-
-  #coverageOnceRead(kinds: Kinds, window: Window): (place: string) => boolean {
-    const [spans, needsReferrers] = [this.#spans(kinds, window), asksForReferrers(kinds)];
-    return (place) => spans && !(needsReferrers && place.startsWith(this.#clusterWide));
-  }
-
   #readNamespaces(q: Statement, namespaces: string[]): () => void {
-    const { from, to } = this.#window;
+    const { from, to } = this.plan.window;
     // An outdated revision may add a name, which does no harm.
     const living = `source = ${q.value(this.source)} AND namespace IN ${q.list(namespaces)}
       AND born <= ${q.value(to)} AND ifNull(died > ${q.value(from)}, true)`;
@@ -163,11 +139,8 @@ export class WorkingSet {
 
   /** `places` is an SQL array. */
   #read(q: Statement, places: string): () => ByPlace {
-    const isReferrer = (except?: string[]) => ofKinds(q, { prefix: REFERRERS, except });
-    const where = `place IN ${places} AND NOT (startsWith(place, ${q.value(this.#clusterWide)}) AND ${isReferrer()})`;
-    const [recent, start] = [this.#recentReferrers, q.value(this.#window.from)];
-    const from = recent ? `if(kind = '${KINDS.edge}' OR ${isReferrer(recent)}, ${ALL_TIME.from}, ${start})` : start;
-    return entriesDuring(q, where, from, this.#window.to, MOST_ENTRIES).byPlace;
+    const where = `place IN ${places} AND ${this.plan.where(q)}`;
+    return entriesDuring(q, where, this.plan.from(q), this.plan.window.to, MOST_ENTRIES).byPlace;
   }
 
   #keep(places: readonly string[], found: ByPlace): void {
@@ -177,7 +150,7 @@ export class WorkingSet {
     for (const place of places) {
       const entries = found.get(place) ?? [];
       const objects = entries.filter(({ kind }) => kind === KINDS.object).map(objectOf);
-      this.#places.set(place, { entries, isSettled: objects.every(({ seen }) => seen <= this.#window.to) });
+      this.#places.set(place, { entries, isSettled: objects.every(({ seen }) => seen <= this.plan.window.to) });
       for (const object of objects) this.objects.set(object.id, object);
     }
   }
