@@ -79,13 +79,24 @@ function wellBeing(surveys: readonly Survey[], time: number): string {
   return ready > 0 ? `${ready} ${ready === 1 ? 'replica is' : 'replicas are'} ready` : '';
 }
 
+const withMark = ({ from, to }: Window, mark?: number): Window => ({
+  from: mark === undefined ? from : Math.min(from, mark - RELAPSE_MS),
+  to,
+});
+
+/** The subject is then found in what its investigation reads anyway. How long that takes tells of the namespace's size. */
+export async function readAheadOf(reader: Reader, namespace: string | undefined, window: Window, mark?: number) {
+  if (namespace && (await reader.maySee({ type: 'Pod', namespace, name: '*' })))
+    await historyOf(reader, withMark(window, mark), 0).readAhead([namespace]);
+}
+
 export async function investigate(
   reader: Reader,
   subject: StoredObject,
   window: Window,
   mark?: number,
 ): Promise<Finding> {
-  const asked = { from: mark === undefined ? window.from : Math.min(window.from, mark - RELAPSE_MS), to: window.to };
+  const asked = withMark(window, mark);
   const history = historyOf(
     reader,
     asked,

@@ -131,9 +131,13 @@ export async function storeAlerts(
 }
 
 /** The alerts that fired during the window, oldest first. The caller must check that it may see each one's object. */
-export async function alertsDuring(records: Records, { from, to }: Window): Promise<StoredAlert[]> {
+export async function alertsDuring(
+  records: Records,
+  { from, to }: Window,
+  signal?: AbortSignal,
+): Promise<StoredAlert[]> {
   const now = Date.now();
-  return [...(await records.list<StoredAlert>(SPACE)).values()]
+  return [...(await records.list<StoredAlert>(SPACE, signal)).values()]
     .map((alert) =>
       now - alert.received > SILENCE_MS ? { ...alert, resolved: alert.resolved ?? alert.received + SILENCE_MS } : alert,
     )

@@ -17,7 +17,7 @@ import type {
   VersionRange,
 } from './reader';
 import type { Strings } from './strings';
-import type { ActorRow, EditRow, FactTableRow, ObjectRow, Origin, VersionRow } from './tables';
+import type { ActorRow, EditRow, FactTableRow, ObjectRow, Origin, RecordRow, VersionRow } from './tables';
 
 /** The objects of a source that match the filter and that the grants permit. */
 export interface ObjectScope {
@@ -84,6 +84,8 @@ export interface Lookups {
   edits(scope: ObjectScope, filter: EditFilter, limit: number): Promise<WithObjects<EditWithVersion>>;
   countEdits(scope: ObjectScope, filter: EditFilter, buckets: Buckets): Promise<BucketCount[]>;
   actors(slots: readonly Slot[], window: Window): Promise<ActorRow[]>;
+  /** Of any source, in order of key. */
+  records(space: string): Promise<Omit<RecordRow, 'space'>[]>;
 }
 
 export interface SeqRange {

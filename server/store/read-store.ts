@@ -23,8 +23,17 @@ export function openReadStore(backend: Backend): ReadStore {
     return found;
   };
 
+  const records = recordsIn(db);
+
   return {
-    records: recordsIn(db),
+    records: {
+      get: records.get,
+      async list(space, signal) {
+        if (!signal) return records.list(space);
+        const rows = await backend.lookups({ source: 0, strings, signal }).records(space);
+        return new Map(rows.map(({ key, value }) => [key, JSON.parse(value)]));
+      },
+    },
     reader(source, visibility, signal) {
       const lookups = { ...backend.lookups({ source: source.id, strings, signal }), versionsStored };
       return bindReader({ catalog, strings, coverageCache, lookups }, source, visibility);

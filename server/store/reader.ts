@@ -240,7 +240,8 @@ export type Visibility = (
 /** Small JSON values by space and key: sign-outs, agent tokens, a bundle's pins. */
 export interface Records {
   get<T>(space: string, key: string): Promise<T | undefined>;
-  list<T>(space: string): Promise<Map<string, T>>;
+  /** With an operation's signal, it shares a round trip with that operation's readers. */
+  list<T>(space: string, signal?: AbortSignal): Promise<Map<string, T>>;
 }
 
 export interface WritableRecords extends Records {

@@ -115,13 +115,17 @@ export class History {
   );
 
   /** Has the store read namespaces whole, where that is cheaper than following each reference. */
-  readonly namespaces = new Table<string, never>(this.rounds, String, async (namespaces) => {
+  readAhead(namespaces: readonly string[]): Promise<void> {
     // The release of a change at the window's end is looked for a little later.
     const window = { from: this.window.from, to: this.window.to + NOTED_MS };
     const facts = { pods: POD_FACTS, others: OTHER_FACTS };
-    await this.reader.readAhead({ window, facts, pastReferences: { exceptFrom: NUMEROUS } }, namespaces);
-    return new Map();
-  });
+    return this.reader.readAhead({ window, facts, pastReferences: { exceptFrom: NUMEROUS } }, namespaces);
+  }
+
+  /** To load them is to read them ahead. */
+  readonly namespaces = new Table<string, never>(this.rounds, String, (namespaces) =>
+    this.readAhead(namespaces).then(() => new Map()),
+  );
 
   /** The objects of a type in a namespace during the window. The namespace `*` stands for all. */
   readonly listed = new Table<Omit<Slot, 'name'>, StoredObject>(this.rounds, scopeKey, async (scopes) => {

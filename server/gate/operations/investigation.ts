@@ -4,7 +4,7 @@ import type { Input } from '@/lib/operations';
 import type { investigationOperations } from '@/lib/operations/investigation';
 import { formatTime, parseTime } from '@/lib/time';
 import { CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET } from '../../derive/kinds';
-import { healthy, investigate, overview, unlessUnrecorded } from '../../diagnosis';
+import { healthy, investigate, overview, readAheadOf, unlessUnrecorded } from '../../diagnosis';
 import { alertsDuring } from '../../query/alerts';
 import { type Frame, frameOf } from '../../query/frame';
 import { withAlerts } from '../../query/incident-alerts';
@@ -25,6 +25,8 @@ function around(window: Window, onset: number | undefined, input: { from?: strin
 async function examine({ readers, window }: Frame, input: Input<'investigate'>, onset: number | undefined) {
   const naming = namingOf(input);
   if (!naming) return { ...(await overview(readers, window, input.namespace, onset)), subject: null };
+  const [only, ...others] = readers;
+  if (only && others.length === 0) await readAheadOf(only, naming.namespace, window, onset);
   const found = await findSubject(readers, naming, window);
   const object = occupantAt(found, window.to);
   const subject = refOf(found.reader, object ?? found.slot);
@@ -56,14 +58,14 @@ async function seesNoWorkload({ readers, window }: Frame, { namespace }: Input<'
 
 export const investigationHandlers: Handlers<typeof investigationOperations> = {
   investigate: {
-    async run({ select, services }, input) {
+    async run({ select, services, signal }, input) {
       const selection = await select(input.cluster);
       const onset = input.onset === undefined ? undefined : parseTime(input.onset, Date.now());
       const asked = await frameOf(selection.readers, input, namingOf(input));
       const frame = { ...asked, window: around(asked.window, onset, input) };
       const [examined, alerts] = await Promise.all([
         examine(frame, input, onset),
-        alertsDuring(services.records, frame.window),
+        alertsDuring(services.records, frame.window, signal),
       ]);
       const finding = await unlessUnrecorded(examined, frame);
       const coverage = await selection.coverage(frame.window, frame.readers);

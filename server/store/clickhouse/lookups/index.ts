@@ -1,4 +1,4 @@
-import { collect, unique } from '@/lib/collections';
+import { collect, compareText, unique } from '@/lib/collections';
 import type { TypeKey } from '@/lib/model';
 import type { BodyKey } from '../../backend';
 import type { Catalog, LookupContext, Lookups, ObjectScope } from '../../lookups';
@@ -6,7 +6,7 @@ import { transitionsOf } from '../../queries/facts';
 import { keepInScope } from '../../queries/in-scope';
 import { SPACES } from '../../queries/records';
 import type { FactFilter } from '../../reader';
-import type { ActorRow, StringRow, VersionRow } from '../../tables';
+import type { ActorRow, RecordRow, StringRow, VersionRow } from '../../tables';
 import { columnsOf } from '../layout';
 import { lookupsByName } from './by-name';
 import { countByBucket, type FactSearch, findEdits, findFacts, matchingEdits, transitions, withFact } from './derived';
@@ -121,6 +121,12 @@ export function clickHouseLookups(trips: RoundTrips, catalog: Catalog, { source 
       return { rows: found.sort((a, b) => b.time - a.time || b.seq - a.seq).slice(0, limit), objects: [] };
     },
     countEdits: (scope, filter, buckets) => rows((q) => countByBucket(q, matchingEdits(q, scope, filter), buckets)),
+    async records(space) {
+      const found = await rows<RecordRow>((q) =>
+        q.step(['key', 'value'], q.current('records', `space = ${q.value(space)}`)),
+      );
+      return found.sort((a, b) => compareText(a.key, b.key));
+    },
     async actors(slots, window) {
       const where = (q: Statement) => `source = ${q.value(source)} AND ${nearSlots(q, slots)} AND ${within(q, window)}`;
       return inSlots(await rows<ActorRow>((q) => q.step(columnsOf('actors'), q.current('actors', where(q)))), slots);

@@ -5,7 +5,7 @@ import type { Slot, Window } from '@/lib/model';
 import { inOrder } from '../../queries/versions';
 import { ALL_TIME, type ObjectRow } from '../../tables';
 import { objectOf, otherEndOf } from '../entries/decode';
-import { type Entry, KINDS, placeOf } from '../entries/model';
+import { type Entry, KINDS, placeOf, slotAt } from '../entries/model';
 import { type ByPlace, entriesDuring, type Kinds } from './entries';
 import { asksForReferrers, type Plan } from './plan';
 import type { RoundTrips } from './round-trips';
@@ -16,10 +16,16 @@ const MOST_RESIDENTS = 4000;
 const MOST_PLACES = 200;
 const MOST_ENTRIES = 60_000;
 
-/** Selectors and role bindings reach objects by these names, and the Namespace lies outside of itself. */
+/** Selectors and other rules reach an object by these names. */
+function withWildcards(place: string): string[] {
+  const { source, type, namespace } = slotAt(place);
+  return [place, ...[namespace, '*'].map((one) => placeOf(source, { type, namespace: one, name: '*' }))];
+}
+
+/** A Namespace lies outside of itself, and some rules reach every type. */
 const namesAround = (namespace: string): Slot[] => [
   { type: 'Namespace', namespace: '', name: namespace },
-  ...['Pod', 'ServiceAccount'].flatMap((type) => [namespace, '*'].map((one) => ({ type, namespace: one, name: '*' }))),
+  { type: '*', namespace: '*', name: '*' },
 ];
 
 interface Place {
@@ -40,7 +46,7 @@ export class WorkingSet {
   readonly #places = new Map<string, Place>();
   readonly #namespaces = new Map<string, Promise<void>>();
   readonly #listed = new Set<string>();
-  /** What the namespaces refer to and are referred to by. These come along with the next places that are read. */
+  /** What the places that were last asked for refer to or are referred to by. These come along with the next. */
   #neighbours: string[] = [];
   #isTooMuch = false;
 
@@ -87,9 +93,13 @@ export class WorkingSet {
     const places = wanted.filter(this.plan.coverage(kinds, window));
     if (this.#isTooMuch || places.length === 0 || places.length > MOST_PLACES) return undefined;
     return this.trips.gather(this.#places, places, (q, lists) => {
-      const all = unique([...lists.flat(), ...this.#neighbours.splice(0)]);
+      const asked = this.#unread(collect(lists.flat(), withWildcards));
+      const all = this.#unread([...asked, ...this.#neighbours]);
       const found = this.#read(q, q.list(all));
-      return () => this.#keep(all, found());
+      return () => {
+        this.#keep(all, found());
+        this.#noteNeighbours(asked);
+      };
     });
   }
 
@@ -108,9 +118,12 @@ export class WorkingSet {
     // An outdated revision may add a name, which does no harm.
     const living = `source = ${q.value(this.source)} AND namespace IN ${q.list(namespaces)}
       AND born <= ${q.value(to)} AND ifNull(died > ${q.value(from)}, true)`;
+    const place = (namespace: string, name: string) =>
+      `concat(${q.value(`${this.source}/`)}, ${namespace}, '/', type, '/', ${name})`;
+    const withItsWildcards = [place('namespace', 'name'), place('namespace', "'*'"), place("'*'", "'*'")];
     const residents = q.step<{ place: string }>(
       ['place'],
-      `(SELECT DISTINCT concat(${q.value(`${this.source}/`)}, namespace, '/', type, '/', name) AS place
+      `(SELECT DISTINCT arrayJoin([${withItsWildcards}]) AS place
         FROM ${q.written('objects', living)} LIMIT ${MOST_RESIDENTS + 1})`,
     );
     const around = unique(collect(namespaces, namesAround).map((slot) => placeOf(this.source, slot)));
@@ -124,16 +137,24 @@ export class WorkingSet {
       if (!areFew || this.#isTooMuch) return;
 
       for (const namespace of namespaces) this.#listed.add(namespace);
-      const neighbours = unique(collect(places, (place) => this.#neighboursOf(place)));
-      this.#neighbours = neighbours.length <= MOST_PLACES ? neighbours : [];
+      this.#noteNeighbours(places);
     };
+  }
+
+  #unread(places: string[]): string[] {
+    return unique(places).filter((place) => !this.#places.has(place));
+  }
+
+  #noteNeighbours(places: readonly string[]): void {
+    const neighbours = this.#unread(collect(places, (place) => this.#neighboursOf(place)));
+    this.#neighbours = neighbours.length <= MOST_PLACES ? neighbours : [];
   }
 
   #neighboursOf(place: string): string[] {
     return collect(this.entries(place), (entry) => {
       const slot = entry.kind === KINDS.edge || !this.objects.has(entry.object) ? otherEndOf(entry) : undefined;
-      const other = slot && slot.name !== '*' && !this.#listed.has(slot.namespace) && placeOf(this.source, slot);
-      return other && !this.#places.has(other) ? [other] : undefined;
+      const isFar = slot && slot.name !== '*' && slot.type !== 'Event' && !this.#listed.has(slot.namespace);
+      return isFar ? [placeOf(this.source, slot)] : undefined;
     });
   }
 

@@ -127,6 +127,8 @@ export function sqliteLookups(
 
     edits: (scope, filter, limit) => withObjects(scoped.edits(db, scope, filter, limit)),
     countEdits: (scope, filter, buckets) => search(scoped.countEdits(db, scope, filter, buckets)),
+    records: (space) =>
+      search(db.selectFrom('records').select(['key', 'value']).where('space', '=', space).orderBy('key')),
     async actors(slots, { from, to }) {
       if ((await read(statements.ANY_ACTOR, { source })).length === 0) return [];
       return collect(slots, ({ type, namespace, name }) =>
