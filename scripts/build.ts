@@ -33,7 +33,11 @@ const onlyKubeConfig: Plugin = {
 
 async function buildServer(): Promise<void> {
   await build({
-    entryPoints: { hindsight: 'server/cli/main.ts', worker: 'server/runtime/threads/worker.ts' },
+    entryPoints: {
+      hindsight: 'server/cli/main.ts',
+      worker: 'server/runtime/threads/worker.ts',
+      'import-worker': 'server/runtime/threads/import-worker.ts',
+    },
     outdir: 'dist',
     bundle: true,
     splitting: true,

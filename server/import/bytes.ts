@@ -2,6 +2,8 @@ import { pipeline, type Transform } from 'node:stream';
 import { HindsightError } from '@/lib/errors';
 import { inMiB, LIMITS } from './limits';
 
+const PROGRESS_MS = 250;
+
 export type Bytes = AsyncIterable<Uint8Array>;
 
 export interface InputFile {
@@ -50,4 +52,17 @@ export async function readWhole(source: Bytes, what: string): Promise<Buffer> {
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+/** Says a few times a second how many bytes have been read. */
+export async function* withProgress(bytes: Bytes, onRead: (bytes: number) => void): Bytes {
+  let [read, told] = [0, Date.now()];
+  for await (const chunk of bytes) {
+    read += chunk.length;
+    if (Date.now() - told > PROGRESS_MS) {
+      told = Date.now();
+      onRead(read);
+    }
+    yield chunk;
+  }
 }

@@ -21,7 +21,7 @@ interface Found {
   readonly stats?: Stats;
 }
 
-const STDIN = '-';
+export const STDIN = '-';
 const nameOf = ({ path }: Found) => (path === STDIN ? 'stdin' : path.replaceAll('\\', '/'));
 const openPipe = ({ path }: Found): Bytes => (path === STDIN ? process.stdin : createReadStream(path));
 

@@ -86,8 +86,9 @@ export class Intake {
     }
   }
 
-  #find({ uid, time, ...slot }: Slot & { uid: string; time: number }): Track | undefined {
-    const tracks = this.occupants.get(slotKey(slot)) ?? [];
+  #find(sighting: Observation | Absence): Track | undefined {
+    const { uid, time } = sighting;
+    const tracks = this.occupants.get(slotKey(sighting)) ?? [];
     if (uid === '') return tracks.findLast(({ row }) => row.firstSeen <= time) ?? tracks[0];
     return tracks.findLast(({ row }) => row.uid === uid) ?? tracks.find(({ row }) => row.uid === '');
   }

@@ -29,6 +29,20 @@ describe('the import and export commands', () => {
     ]);
   });
 
+  it('imports a large file from a thread, with the same answer and the same errors', async () => {
+    const file = join(scratch(), 'large.ndjson');
+    const padding = `${' '.repeat(999)}\n`.repeat(33_000);
+    const run = () => cli(['import', file, '--data', scratch(), '--cluster', 'prod', '-o', 'json']);
+    writeFileSync(file, recording);
+    const small = (await run()).json();
+    writeFileSync(file, recording + padding);
+    expect((await run()).json()).toEqual(small);
+
+    writeFileSync(file, `{}\n${padding}`);
+    const { code, stderr } = await run();
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: Nothing to import\..*\n$/)]);
+  });
+
   it('fails with one message when nothing is usable', async () => {
     const { code, stderr } = await cli(['import', '-', '--data', scratch()], { input: 'hello\n' });
     expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: Nothing to import\. stdin: holds no .*\n$/)]);

@@ -6,8 +6,8 @@ import { parseJson } from '@/lib/json';
 import type { Output, Request } from '@/lib/operations';
 import { request, toQuery } from '@/lib/request';
 import { shellWord } from '@/lib/shell';
-import type { Bytes } from '../../import/bytes';
-import { openPaths } from '../../import/paths';
+import { type Bytes, withProgress } from '../../import/bytes';
+import { openPaths, STDIN } from '../../import/paths';
 import { type Connection, withConnection } from '../connection';
 import { addExamples, type CommonFlags, repeated, timeFlag } from '../flags';
 import { counted, dim } from '../render/words';
@@ -16,23 +16,15 @@ import { warn } from '../terminal';
 import { zoned } from '../time-zone';
 
 const MOST_WARNINGS = 30;
-const PROGRESS_MS = 250;
 const LARGE_BYTES = 8e6;
+/** From here on, a thread saves more than it takes to start. */
+const THREAD_BYTES = 32e6;
 
 const megabytes = (bytes: number) => (bytes / 1e6).toFixed(1);
 
-async function* withProgress(bytes: Bytes, size: number | undefined): Bytes {
-  let [read, shown] = [0, Date.now()];
-  for await (const chunk of bytes) {
-    read += chunk.length;
-    if (Date.now() - shown > PROGRESS_MS) {
-      shown = Date.now();
-      process.stderr.write(
-        `\rRead ${megabytes(Math.min(read, size ?? read))}${size ? ` of ${megabytes(size)}` : ''} MB`,
-      );
-    }
-    yield chunk;
-  }
+function showProgress(read: number, size: number | undefined): void {
+  if (!process.stderr.isTTY) return;
+  process.stderr.write(`\rRead ${megabytes(Math.min(read, size ?? read))}${size ? ` of ${megabytes(size)}` : ''} MB`);
 }
 
 async function send({ local, remote }: Connection, input: Request<'import'>, bytes: Bytes): Promise<Output<'import'>> {
@@ -71,13 +63,21 @@ async function run(paths: string[], command: Command): Promise<void> {
   const { name, stream, size, unreadable } = await openPaths(paths);
   // On a large machine V8 lets its heap grow to four times what is in use, which a long import would reach.
   if (size === undefined || size > LARGE_BYTES) setFlagsFromString('--heap-growing-percent=100');
-  // Compiling with inlining costs an import more processor time than the faster code gives back.
-  setFlagsFromString('--no-turbo-inlining');
-  const showsProgress = process.stderr.isTTY;
-  const answer = await withConnection(command, (connection) => {
+  // Inlining any but the smallest functions costs an import more processor time than the faster code gives back.
+  setFlagsFromString('--max-inlined-bytecode-size=60 --max-inlined-bytecode-size-cumulative=120');
+  // Seeing a batch outlive one collection, V8 would make later ones in the old generation, where they cost more to free.
+  setFlagsFromString('--no-allocation-site-pretenuring');
+  const onRead = (read: number) => showProgress(read, size);
+  const answer = await withConnection(command, async (connection) => {
     const input = { cluster: cluster[0], namespace, at, group, authors, file: name || undefined };
-    return send(connection, input, showsProgress ? withProgress(stream, size) : stream);
-  }).finally(() => showsProgress && process.stderr.write('\r\x1b[K'));
+    const { local, settings } = connection;
+    // Only the main thread has standard input.
+    if (!local || (size ?? 0) < THREAD_BYTES || paths.includes(STDIN))
+      return send(connection, input, withProgress(stream, onRead));
+    const { importInThread } = await import('../../runtime/threads/import-thread');
+    const job = { settings, credential: local.credential, input, paths };
+    return parseJson(await importInThread(job, { onRead })) as Output<'import'>;
+  }).finally(() => process.stderr.isTTY && process.stderr.write('\r\x1b[K'));
   const skipped = [...unreadable, ...answer.skipped];
   for (const { file, reason } of skipped.slice(0, MOST_WARNINGS)) warn(`skipped ${file}: ${reason}`);
   if (skipped.length > MOST_WARNINGS) warn(`skipped ${skipped.length - MOST_WARNINGS} more; -o json lists them`);

@@ -157,8 +157,11 @@ export class ObjectRedactor {
 
   /** The key of the map that is being walked, or of the list that holds it. */
   #parent(): string {
-    const own = this.#path.findLastIndex((key) => key !== ITEM);
-    return this.#path.findLast((key, i) => key !== ITEM && i < own) ?? '';
+    let keys = 0;
+    for (let i = this.#path.length - 1; i >= 0; i--) {
+      if (this.#path[i] !== ITEM && ++keys === 2) return this.#path[i] ?? '';
+    }
+    return '';
   }
 
   #text(name: string, text: string, depth = 0): string {

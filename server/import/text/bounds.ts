@@ -7,8 +7,11 @@ export const TOO_LARGE = `an object is larger than ${inMiB(LIMITS.objectBytes)},
 export function isTooDeep(value: unknown, room: number = LIMITS.nesting): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (room === 0) return true;
-  if (Array.isArray(value)) return value.some((item) => isTooDeep(item, room - 1));
-  for (const key in value) if (isTooDeep((value as Record<string, unknown>)[key], room - 1)) return true;
+  if (Array.isArray(value)) {
+    for (const item of value) if (isTooDeep(item, room - 1)) return true;
+  } else {
+    for (const key in value) if (isTooDeep((value as Record<string, unknown>)[key], room - 1)) return true;
+  }
   return false;
 }
 

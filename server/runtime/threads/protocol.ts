@@ -1,6 +1,6 @@
 // The calls that each thread of a server answers. Arguments and results are plain data.
 // Workers call only the main thread, which passes on what is another worker's to answer.
-import type { OperationName } from '@/lib/operations';
+import type { OperationName, Request } from '@/lib/operations';
 import type { Credential, Reviewer } from '../../access/model';
 import type { Retention } from '../../filter/model';
 import type { Agents } from '../../hub/model';
@@ -87,4 +87,20 @@ export interface MainThread extends WriteCalls, RecordCalls, AgentCalls, ReviewC
   onRetention(cluster: string, retention: Retention): Promise<void>;
   onReady(): Promise<void>;
   onWatchError(cluster: string): Promise<void>;
+}
+
+export interface ImportJob {
+  readonly settings: Settings;
+  readonly credential: Credential;
+  readonly input: Request<'import'>;
+  readonly paths: string[];
+}
+
+/** The one thread that a command starts. It answers with the operation's output, as JSON. */
+export interface ImporterThread {
+  importPaths(job: ImportJob): Promise<string>;
+}
+
+export interface ImportProgress {
+  onRead(bytes: number): void;
 }

@@ -22,11 +22,12 @@ export interface Encoded {
   readonly data: Buffer;
 }
 
-// zlib clears its tables for each call, and small bodies spend most of their time there.
+// zlib clears its tables for each call, and small bodies spend most of their time there. Level 3 is the highest that
+// takes the first match it finds, and packs bodies as tightly as level 4.
 function deflate(body: Uint8Array, dictionary?: Buffer): Buffer {
   const reach = body.length + (dictionary?.length ?? 0) + 262;
   const windowBits = Math.min(15, Math.max(10, Math.ceil(Math.log2(reach))));
-  return deflateRawSync(body, { dictionary, windowBits, memLevel: windowBits - 8, level: 4, chunkSize: 1024 });
+  return deflateRawSync(body, { dictionary, windowBits, memLevel: windowBits - 8, level: 3, chunkSize: 1024 });
 }
 
 function shared(a: Buffer, b: Buffer): { head: number; tail: number } {

@@ -1,4 +1,4 @@
-import { unique } from '@/lib/collections';
+import { chunks, collect, unique } from '@/lib/collections';
 import type { Batch, Removals } from '../backend';
 import type { Tables } from '../tables';
 import type { Bodies } from './bodies';
@@ -7,6 +7,7 @@ import type { Connection } from './connection';
 const DERIVED = ['facts', 'edges', 'edits'];
 /** In these a repeated row is the same row, which keeps its first place. */
 const KEEP_FIRST = ['actors', 'coverage'];
+const INSERTED_TOGETHER = 16;
 
 function removeMatching(
   connection: Connection,
@@ -44,14 +45,22 @@ function remove(connection: Connection, bodies: Bodies, removals: Removals): voi
   }
 }
 
+/** Most rows are new. SQLite first copies each page that a REPLACE changes, so that is used only where one is not. */
 function insert(connection: Connection, table: string, rows: readonly object[]): void {
   const columns = Object.keys(rows[0] ?? {});
   if (columns.length === 0) return;
-  const statement = connection.prepare(
-    `INSERT OR ${KEEP_FIRST.includes(table) ? 'IGNORE' : 'REPLACE'} INTO ${table} (${columns}) VALUES (${columns.map(() => '?')})`,
-  );
+  const places = `(${columns.map(() => '?')})`;
+  const prepare = (onConflict: string, count: number) =>
+    connection.prepare(`INSERT OR ${onConflict} INTO ${table} (${columns}) VALUES ${Array(count).fill(places)}`);
   // Binding by position takes half the time of binding by name.
-  for (const row of rows as Record<string, unknown>[]) statement.run(...columns.map((column) => row[column]));
+  const valuesOf = (row: object) => columns.map((column) => (row as Record<string, unknown>)[column]);
+
+  const addMany = prepare('IGNORE', INSERTED_TOGETHER);
+  const putOne = prepare(KEEP_FIRST.includes(table) ? 'IGNORE' : 'REPLACE', 1);
+  for (const some of chunks(rows, INSERTED_TOGETHER)) {
+    const added = some.length === INSERTED_TOGETHER ? addMany.run(...collect(some, valuesOf)).changes : 0;
+    if (added < some.length) for (const row of some) putOne.run(...valuesOf(row));
+  }
 }
 
 /** Run it in a transaction. */

@@ -12,8 +12,11 @@ export class Connection {
   constructor(readonly db: Database) {}
 
   prepare<Row = unknown>(sql: string): Statement<unknown[], Row> {
-    const statement = this.#statements.get(sql) ?? this.db.prepare(sql);
-    this.#statements.set(sql, statement);
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.db.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
     return statement as Statement<unknown[], Row>;
   }
 
