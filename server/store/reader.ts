@@ -159,8 +159,8 @@ export interface Forecast {
 export interface Reader {
   readonly source: Source;
   /**
-   * A hint that changes no answer. Where queries are dear, it reads these namespaces whole, and later all that is
-   * under a name at once. The reader keeps what it has read, so this is not for one that waits for changes.
+   * A hint. Where queries are dear, it reads these namespaces whole, and later all that is under a name at once. For
+   * some seconds the operation then sees the store as it was, so this is not for one that waits for changes.
    */
   readAhead(forecast: Forecast, namespaces: readonly string[]): Promise<void>;
   /** Stored types, from discovery or recorded CRDs, over the built-in table. */
@@ -232,7 +232,7 @@ export interface Grant {
   readonly createdSince?: number;
 }
 
-/** The grants that bear on a read, which then go into its `WHERE` clause. Throws if they cannot be verified. */
+/** The grants that bear on a read, which it then applies before any limit or count. Throws if they cannot be verified. */
 export type Visibility = (
   wanted: Pick<ObjectFilter, 'types' | 'exceptTypes' | 'namespaces' | 'names'>,
 ) => Promise<Grant[]>;

@@ -1,5 +1,5 @@
 // All of a reader's authorization. A Reader method either takes `StoredObject`s, which prove that the caller may see
-// them, or finds its objects through this class, whose scopes carry the caller's grants into the query's `WHERE` clause.
+// them, or finds its objects through this class, whose scopes carry the caller's grants into each lookup.
 import { unique } from '@/lib/collections';
 import type { Slot, TypeKey, Window } from '@/lib/model';
 import { CRASH_LOG, podUidOf } from '../model/crash-log';

@@ -4,6 +4,7 @@ import { copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { BatchWriter } from '@/server/store/batch-writer';
+import { ENTRY_SOURCES, insertEntries, objectColumnOf } from '@/server/store/clickhouse/entries/select';
 import { columnsOf } from '@/server/store/clickhouse/layout';
 import { Draft } from '@/server/store/draft';
 import { SPACES } from '@/server/store/queries/records';
@@ -96,5 +97,14 @@ export function growClickHouse(engine, settings, versions) {
       }
     }
     await run('DROP TABLE own_targets');
+
+    const { object: objects } = shape.counters;
+    for (const table of ENTRY_SOURCES) {
+      for (let copy = 1; copy <= copies; copy++) {
+        const from = `${table} WHERE ${objectColumnOf(table)} BETWEEN ${objects * copy + 1} AND ${objects * (copy + 1)}`;
+        const shown = table === 'versions' ? `${from} AND repeated = 0` : from;
+        await run(insertEntries(table, shown, 1).replace(/\{(epoch|batch):\w+\}/g, '1'));
+      }
+    }
   });
 }

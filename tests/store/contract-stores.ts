@@ -25,7 +25,7 @@ export function sqlitePlace() {
 }
 
 export function clickHousePlace(url) {
-  return { open: (mode, options?) => openClickHouse(url, mode, options) };
+  return { open: (mode, options?) => openClickHouse(url, mode, { graceMs: 200, ...options }) };
 }
 
 /** A writer on a place, and a reader with a connection of its own. */

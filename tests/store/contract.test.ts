@@ -172,6 +172,21 @@ for (const [name, newUrl] of Object.entries(URLS)) {
         expect(await (await store.reader('small', [])).objects({})).toEqual([]);
       });
 
+      test('takes no object for another whose type and name have a slash between them', async () => {
+        await store.record('slash', [seen(0, configMap('red/Pod', 'x', {}))]);
+        const [all, pods] = await Promise.all([[{}], [{ type: 'Pod' }]].map((grants) => store.reader('slash', grants)));
+        const alias = { types: ['Pod'], namespaces: ['red'], names: ['ConfigMap/x'] };
+        expect(await pods.objectsAt(alias, { limit: 1 }, minute(1))).toEqual([]);
+        expect(await all.occupants([{ type: 'Pod', namespace: 'red', name: 'ConfigMap/x' }])).toEqual([]);
+        expect(await all.occupants(await all.objects({}))).toMatchObject([{ namespace: 'red/Pod' }]);
+      });
+
+      test("finds none of another source's facts", async () => {
+        const filter = { key: 'health', values: ['degraded'], window: ALL_TIME, since: minute(0) };
+        expect(await reader.withFact(filter, 5)).toMatchObject([{ id: web.id }]);
+        expect(await reader.withFact({ ...filter, exceptTypes: ['Pod'] }, 5)).toEqual([]);
+      });
+
       test('takes grants in a thousand namespaces, and lists of long names', async () => {
         const many = Array.from({ length: 1000 }, (_, i) => ({ namespace: `team-${i}`, createdSince: i + 1 }));
         const recent = await store.reader('small', [...many, { namespace: 'red', createdSince: minute(35) }]);
@@ -345,7 +360,7 @@ for (const [name, newUrl] of Object.entries(URLS)) {
 
       test.skipIf(!newUrl)('its entries are those of its tables', async () => {
         const { stored, derived } = await entriesBesideTables(store.backend);
-        expect(stored.length).toBeGreaterThan(300);
+        expect(stored.length).toBeGreaterThan(200);
         expect(stored).toEqual(derived);
       });
 

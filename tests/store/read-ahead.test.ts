@@ -1,5 +1,5 @@
 // Reading ahead changes no answer: ClickHouse with a forecast agrees with SQLite, whatever is then asked.
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import { Connection } from '@/server/store/clickhouse/connection';
 import { ALL_TIME } from '@/server/store/tables';
 import { seeded } from '../bench/grow';
@@ -34,6 +34,9 @@ function history() {
       ? configMap(namespace, name, { mode: String(i) })
       : pod(namespace, name, pick(['Running', 'Failed']), pick(CONFIGS));
     if (object.spec) object.spec.nodeName = 'node';
+    object.metadata.labels = { step: String(i) };
+    if (name === 'b')
+      object.metadata.ownerReferences = [{ apiVersion: 'batch/v1', kind: 'Job', name, controller: true }];
     object.metadata.uid = `${key}/${created.get(key)}`;
     object.metadata.creationTimestamp = new Date(minute(60 * Math.floor(created.get(key) / 2))).toISOString();
     if (deleted) created.delete(key);
@@ -52,7 +55,7 @@ const GRANTS = [
   ],
 ];
 
-const facts = { pods: ['health'], others: ['labels'] };
+const facts = { pods: ['health', 'labels'], others: [] };
 const FORECASTS = [
   [{ window: hours(10, 20), facts }, ['red']],
   [{ window: hours(34, 35), facts, pastReferences: { exceptFrom: ['Event'] } }, NAMESPACES],
@@ -69,7 +72,8 @@ async function answers(reader, objects, window) {
   ]);
   return Promise.all([
     reader.objects({ namespaces: ['red'], during: window }, { after: objects[0], limit: 4 }),
-    reader.objects({ namespaces: NAMESPACES, nameContains: 'A', exceptTypes: ['ConfigMap'], during: window }),
+    reader.objects({ namespaces: NAMESPACES, nameContains: 'A', during: window }),
+    reader.objects({ namespaces: ['red'], exceptTypes: ['ConfigMap'], during: window }),
     reader.objects({ types: ['Pod', 'ConfigMap'], namespaces: NAMESPACES, names: ['a', 'y'] }),
     reader.objectsAt({ types: ['Pod'], namespaces: NAMESPACES, names: ['a'] }, { limit: 9 }, window.to),
     reader.occupants(TARGETS, window),
@@ -77,7 +81,7 @@ async function answers(reader, objects, window) {
     reader.versions(objects, window),
     reader.statesAt(moments),
     reader.facts(objects, window),
-    reader.facts(objects, window, ['health']),
+    reader.facts(objects, window, ['labels']),
     reader.edgesFrom(objects, window),
     reader.edgesTo(TARGETS, window),
     reader.edgesTo(TARGETS, window, { types: ['Pod'], namespaces: ['blue'] }),
@@ -99,6 +103,11 @@ describe.skipIf(lacksClickHouse())('reading ahead', () => {
     await engine.stop();
   });
 
+  let skipped = 0;
+  const now = performance.now.bind(performance);
+  beforeEach(() => void vi.spyOn(performance, 'now').mockImplementation(() => now() + skipped));
+  afterEach(() => vi.restoreAllMocks());
+
   test.each([0, 1, 2, 3, 4])('changes no answer, with forecast and grants %i', async (i) => {
     const [plain, ahead] = await Promise.all(stores.map((store) => store.reader('mixed', GRANTS[i < 3 ? 0 : i - 2])));
     const objects = await plain.objects({});
@@ -108,6 +117,50 @@ describe.skipIf(lacksClickHouse())('reading ahead', () => {
     await ahead.occupants(objects);
     for (const window of WINDOWS)
       expect(await answers(ahead, objects, window)).toEqual(await answers(plain, objects, window));
+  });
+
+  /** Records the same in both stores, and gives a reader of each. */
+  async function recorded(name, signals) {
+    for (const store of stores) await store.record(name, structuredClone(signals));
+    return Promise.all(stores.map((store) => store.reader(name)));
+  }
+  const edit = (at, mode) => {
+    const signal = seen(at, configMap('red', 'x', { mode }));
+    signal.object.metadata.resourceVersion = String(100 + mode);
+    return signal;
+  };
+
+  test('misses neither a name that is gone nor an edit of the same moment as the last that it holds', async () => {
+    const gone = configMap('red', 'gone', {});
+    const signals = [edit(0, 0), seen(0, gone), seen(1, gone, { deleted: true }), edit(5, 1), edit(5, 2), edit(12, 3)];
+    const [, reader] = await recorded('edges', signals);
+    await reader.readAhead({ window: minutes(10, 20), facts }, ['red']);
+    const objects = await reader.objects({ namespaces: ['red'], during: minutes(0, 20) });
+    expect(objects).toHaveLength(2);
+    expect(await reader.edits({ objects, window: minutes(5, 20) }, 9)).toHaveLength(3);
+  });
+
+  test.each([
+    ['names', 4001, 0],
+    ['entries', 300, 110],
+  ])('changes no answer where there are too many %s', async (name, count, references) => {
+    const volumes = Array.from({ length: references }, (_, i) => ({ name: `v${i}`, configMap: { name: `c${i}` } }));
+    const pods = Array.from({ length: count }, (_, i) => ({
+      ...pod('red', `p${i}`),
+      spec: { containers: [{ name: 'main' }], volumes },
+    }));
+    const objects = [...pods, ...volumes.map((volume) => configMap('red', volume.configMap.name, {}))];
+    await stores[1].record(
+      name,
+      objects.map((object) => seen(0, object)),
+    );
+
+    const [reader, window] = [await stores[1].reader(name), minutes(0, 1)];
+    await reader.readAhead({ window, facts }, ['red']);
+    const found = await reader.objects({ namespaces: ['red'], during: window });
+    expect(found).toHaveLength(objects.length);
+    const edges = await reader.edgesFrom(found, window);
+    expect(edges.filter(({ target }) => target.type === 'ConfigMap')).toHaveLength(count * references);
   });
 
   test('leaves nothing to ask about a namespace but bodies', async () => {
@@ -127,6 +180,35 @@ describe.skipIf(lacksClickHouse())('reading ahead', () => {
     ]);
     expect(trips).not.toHaveBeenCalled();
     for (const rows of found) expect(rows).not.toEqual([]);
-    trips.mockRestore();
+  });
+
+  test('sees the store as it was, and after some seconds as it is', async () => {
+    const [, reader] = await recorded('moving', [edit(0, 0), edit(1, 1)]);
+    const window = minutes(0, 20);
+    await reader.readAhead({ window, facts }, ['red']);
+    await recorded('moving', [edit(2, 2)]);
+    const [object] = await reader.objects({});
+    const newest = async () => [
+      (await reader.edits({ window }, 1))[0].time,
+      (await reader.versionsAt([object], window.to)).get(object.id).time,
+    ];
+    expect(await newest()).toEqual([minute(1), minute(1)]);
+
+    skipped += 9000;
+    expect(await newest()).toEqual([minute(2), minute(2)]);
+  });
+
+  test('a statement that waited for longer than repair does is sent again', async () => {
+    const [, reader] = await recorded('late', [edit(0, 0)]);
+    const [object] = await reader.objects({});
+    await reader.readAhead({ window: minutes(0, 1), facts }, []);
+    const { rows } = Connection.prototype;
+    vi.spyOn(Connection.prototype, 'rows').mockImplementationOnce(async function (...query) {
+      await stores[1].record('late', [edit(1, 1)]);
+      await stores[1].backend.compact({ erase: true });
+      skipped += 20_000;
+      return rows.apply(this, query);
+    });
+    expect(await reader.occupants([object])).toMatchObject([{ id: object.id }]);
   });
 });

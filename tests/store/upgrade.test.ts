@@ -49,7 +49,7 @@ describe.skipIf(lacksClickHouse())('a ClickHouse store of 0.1.0', () => {
     await store.close();
   });
 
-  test('answers only once it is upgraded, which may be denied or cut off while recording goes on', async () => {
+  test('answers only once it is upgraded, which may be denied, cut off or short of memory while recording goes on', async () => {
     await restore('released');
     const url = `${engine.origin}/released`;
     const reading = await openClickHouse(url, 'read');
@@ -76,8 +76,8 @@ describe.skipIf(lacksClickHouse())('a ClickHouse store of 0.1.0', () => {
     await purge(store.queue, audited.id, {}, false);
     await store.close();
 
-    vi.restoreAllMocks();
-    store = await openStore(clickHousePlace(url), { upgrade: { waitMs: 600_000 } });
+    failing((_, parameters) => parameters?.upTo - parameters?.above > 50, new Error('too much memory'));
+    store = await openStore(clickHousePlace(url), { upgrade: { waitMs: 600_000, retryMs: 0 } });
     await expectWhole(store, ['prod']);
     expect(await (await store.reader('new')).objects({})).toHaveLength(4);
     expect(await pods()).not.toEqual([]);

@@ -21,7 +21,7 @@ import { clickHouseLookups } from './lookups';
 import { CatalogCopy } from './lookups/catalog';
 import { RoundTrips } from './lookups/round-trips';
 import type { Send } from './lookups/statement';
-import { Watermark } from './lookups/watermark';
+import { WATERMARK_MS, Watermark } from './lookups/watermark';
 import { awaitErasure, bytesOnDisk, damagedParts, objectBytes, volumeOf } from './parts';
 import { Remover } from './removals';
 import { catchUp, repair } from './repair';
@@ -45,6 +45,8 @@ export interface ClickHouseOptions {
   readonly copying?: boolean;
   readonly beatMs?: number;
   readonly repairMs?: number;
+  /** How long repair waits for readers. */
+  readonly graceMs?: number;
   readonly upgrade?: UpgradeOptions;
 }
 
@@ -55,9 +57,10 @@ class ClickHouseBackend implements Backend {
   readonly upgrade: Upgrade;
   readonly #inTurn = pLimit(1);
   readonly #oneRepair = pLimit(1);
-  #repairTimer?: NodeJS.Timeout;
+  readonly #closing = new AbortController();
   readonly #watermark = new Watermark();
   readonly #trips = new WeakMap<AbortSignal, RoundTrips>();
+  #repairTimer?: NodeJS.Timeout;
   #format?: number;
   #isUpgraded = false;
   #freeing = false;
@@ -67,11 +70,12 @@ class ClickHouseBackend implements Backend {
   constructor(
     private readonly connection: Connection,
     private readonly lease?: Lease,
+    private readonly graceMs = WATERMARK_MS,
   ) {
     this.db = new Kysely({ dialect: clickHouseDialect(this.#select) });
     this.#strings = new Strings(this.db);
     this.catalog = new CatalogCopy(this.#select, this.#watermark);
-    this.upgrade = new Upgrade(connection, this.db, this.#commit);
+    this.upgrade = new Upgrade(connection, this.db, this.#commit, this.#closing.signal);
   }
 
   #select = async <Row>(query: string, parameters: Parameters, signal?: AbortSignal): Promise<Row[]> => {
@@ -149,13 +153,13 @@ class ClickHouseBackend implements Backend {
   }
 
   #repair(): Promise<void> {
-    return this.#oneRepair(() => repair(this.connection, this.#lease.epoch));
+    return this.#oneRepair(() => repair(this.connection, this.#lease.epoch, this.graceMs, this.#closing.signal));
   }
 
   #repairInBackground(): void {
     if (this.#oneRepair.pendingCount > 0) return;
     this.#repair().catch((error) => {
-      if (this.#repairTimer) log.warn(`Repair of the store was put off: ${messageOf(error)}`);
+      if (!this.#closing.signal.aborted) log.warn(`Repair of the store was put off: ${messageOf(error)}`);
     });
   }
 
@@ -197,8 +201,7 @@ class ClickHouseBackend implements Backend {
 
   async close() {
     clearInterval(this.#repairTimer);
-    this.#repairTimer = undefined;
-    this.upgrade.stop();
+    this.#closing.abort();
     await this.#inTurn(async () => this.lease?.release());
     this.#oneRepair.clearQueue();
     await this.connection.close();
@@ -218,7 +221,7 @@ export async function openClickHouse(
   if (mode === 'read') return new ClickHouseBackend(new Connection(parseTarget(url), READ_TIMEOUT_MS));
   const connection = new Connection(parseTarget(url));
   const lease = new Lease(connection, holder, beatMs);
-  const backend = new ClickHouseBackend(connection, lease);
+  const backend = new ClickHouseBackend(connection, lease, options.graceMs);
   try {
     const format = await prepareSchema(connection);
     if (!copying) await refuseUnfinishedCopy(backend);

@@ -2,31 +2,27 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from './connection';
 import { layoutOf, rowsTable, TABLE_NAMES, type Table } from './layout';
-import { WATERMARK_MS } from './lookups/watermark';
 import { REVISION, type Stamp } from './revisions';
 import { localTable, onCluster } from './schema';
 
-/** A query that has just read an earlier commit still needs the rows that later ones replaced. */
-const GRACE_MS = WATERMARK_MS + 1000;
-
 /** What had been committed at one moment, and the epoch that was writing. Earlier epochs can commit no more. */
-interface Watermark {
+interface Mark {
   readonly epoch: number;
   readonly commits: Stamp[];
 }
 
-async function watermark(connection: Connection, epoch: number): Promise<Watermark> {
+async function markOf(connection: Connection, epoch: number): Promise<Mark> {
   const commits = await connection.rows<Stamp>('SELECT epoch, max(batch) AS batch FROM commits GROUP BY epoch');
   return { epoch, commits };
 }
 
 /** Literal values instead of a subquery, so that every replica deletes the same rows. */
-function committedBy({ commits }: Watermark): string {
+function committedBy({ commits }: Mark): string {
   const all = [{ epoch: 0, batch: 0 }, ...commits];
   return `batch <= transform(epoch, [${all.map(({ epoch }) => epoch)}], [${all.map(({ batch }) => batch)}], toUInt64(0))`;
 }
 
-async function repairTable(connection: Connection, table: Table, mark: Watermark): Promise<void> {
+async function repairTable(connection: Connection, table: Table, mark: Mark): Promise<void> {
   const { target } = connection;
   const { key, rewritten = 'false' } = layoutOf(table);
   const local = localTable(target, rowsTable(table));
@@ -70,8 +66,14 @@ export async function catchUp(connection: Connection): Promise<void> {
   connection.missedWrites = false;
 }
 
-export async function repair(connection: Connection, epoch: number): Promise<void> {
-  const mark = await watermark(connection, epoch);
-  await sleep(GRACE_MS);
+/** For `graceMs`, a reader that knows an earlier commit still needs the rows that later ones replaced. */
+export async function repair(
+  connection: Connection,
+  epoch: number,
+  graceMs: number,
+  signal: AbortSignal,
+): Promise<void> {
+  const mark = await markOf(connection, epoch);
+  await sleep(graceMs, undefined, { signal });
   await Promise.all(TABLE_NAMES.map((table) => repairTable(connection, table, mark)));
 }

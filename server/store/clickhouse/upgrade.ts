@@ -22,10 +22,10 @@ export interface UpgradeOptions {
   readonly waitMs?: number;
   /** Recording waits for one step at a time. */
   readonly objectsPerStep?: number;
+  readonly retryMs?: number;
 }
 
 const BACKLOG = { space: SPACES.store, key: 'upgrade' } as const;
-const RETRY_MS = 10_000;
 
 const backlogOf = (db: Kysely<Tables>) => recordsIn(db).get<Backlog>(BACKLOG.space, BACKLOG.key);
 
@@ -43,24 +43,19 @@ export async function refuseUntilUpgraded(db: Kysely<Tables>, format: number): P
 }
 
 export class Upgrade {
-  #isStopped = false;
-
   constructor(
     private readonly connection: Connection,
     private readonly db: Kysely<Tables>,
     private readonly commit: (write: (stamp: Stamp) => Promise<void>) => Promise<void>,
+    private readonly closing: AbortSignal,
   ) {}
 
-  async run(format: number, { waitMs = 10_000, objectsPerStep = 20_000 }: UpgradeOptions = {}): Promise<void> {
+  async run(format: number, { waitMs = 10_000, ...pace }: UpgradeOptions = {}): Promise<void> {
     if (format < FORMAT) await this.#begin();
     const backlog = await backlogOf(this.db);
     if (!backlog) return;
     log.warn(`Upgrading the store to format ${FORMAT}. This happens once.`);
-    await Promise.race([this.#workOff(backlog, objectsPerStep), sleep(waitMs, undefined, { ref: false })]);
-  }
-
-  stop(): void {
-    this.#isStopped = true;
+    await Promise.race([this.#workOff(backlog, pace), sleep(waitMs, undefined, { ref: false })]);
   }
 
   /** Each step may run again, and the older release can use the store until the last. */
@@ -85,18 +80,24 @@ export class Upgrade {
     }
   }
 
-  async #workOff({ done, last }: Backlog, objectsPerStep: number): Promise<void> {
-    while (done < last && !this.#isStopped) {
-      const upTo = Math.min(last, done + objectsPerStep);
+  async #workOff(
+    { done, last }: Backlog,
+    { objectsPerStep = 20_000, retryMs = 10_000 }: UpgradeOptions,
+  ): Promise<void> {
+    for (let step = objectsPerStep; done < last && !this.closing.aborted; ) {
+      const upTo = Math.min(last, done + step);
       try {
         await this.commit(async (stamp) => {
           await this.#insertEntries(stamp, done, upTo);
           await this.#save(stamp, { done: upTo, last });
         });
         done = upTo;
+        step = Math.min(objectsPerStep, 2 * step);
       } catch (error) {
-        if (!this.#isStopped) log.warn(`The upgrade of the store was put off: ${messageOf(error)}`);
-        await sleep(RETRY_MS, undefined, { ref: false });
+        // Objects with long histories may be too much for ClickHouse's memory at once.
+        step = Math.ceil((upTo - done) / 2);
+        if (!this.closing.aborted) log.warn(`The upgrade of the store was put off: ${messageOf(error)}`);
+        await sleep(retryMs, undefined, { ref: false });
       }
     }
   }

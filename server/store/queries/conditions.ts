@@ -3,7 +3,7 @@ import { groupBy, unique } from '@/lib/collections';
 import type { Window } from '@/lib/model';
 import type { ObjectScope } from '../lookups';
 import type { Grant, ObjectFilter } from '../reader';
-import type { Tables } from '../tables';
+import { ALL_TIME, type Tables } from '../tables';
 
 export type Condition = Expression<SqlBool>;
 
@@ -50,7 +50,7 @@ function conditionsOf(grants: readonly Grant[]): Condition[] {
   const alike = groupBy(places, ({ types, name, namespace }) => JSON.stringify([types, name, namespace === undefined]));
   const terms = [...alike.values()].map((group) => {
     const [{ types, name, namespace } = { types: [] }] = group;
-    const earliest = (some: typeof group) => Math.min(...some.map((place) => place.createdSince ?? 0));
+    const earliest = (some: typeof group) => Math.min(...some.map((place) => place.createdSince ?? ALL_TIME.from));
     const created = sql<number>`coalesce(${eb.ref('objects.created')}, 0)`;
     const byNamespace = [...groupBy(group, (place) => place.namespace ?? '')];
     const since =

@@ -7,6 +7,9 @@ import type { ObjectRow } from '../tables';
 export const agrees = (granted: string | undefined, value: string): boolean =>
   granted === undefined || granted === value;
 
+/** As the databases do it. */
+const lower = (text: string) => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+
 function matches({ types, exceptTypes = [], namespaces, names, nameContains, during }: ObjectFilter) {
   const [ofTypes, inNamespaces, ofNames] = [types, namespaces, names].map((values) => values && new Set(values));
   const part = nameContains?.toLowerCase();
@@ -15,7 +18,7 @@ function matches({ types, exceptTypes = [], namespaces, names, nameContains, dur
     (inNamespaces?.has(namespace) ?? true) &&
     (ofNames?.has(name) ?? true) &&
     !exceptTypes.includes(type) &&
-    (!part || name.toLowerCase().includes(part) || namespace === nameContains) &&
+    (!part || lower(name).includes(part) || namespace === nameContains) &&
     (!during || (firstSeen <= during.to && (deletedAt === null || deletedAt > during.from)));
 }
 

@@ -11,10 +11,9 @@ function withColumns<Row>(known: Partial<Row>, columns: readonly (keyof Row)[], 
   return known as Row;
 }
 
-export function objectOf({ place, object, row }: Entry): ObjectRow {
+export function objectOf({ object, row }: Entry): ObjectRow {
   const own = withColumns<ObjectColumns>({}, ROW_COLUMNS.object, row);
-  const { uid, apiVersion, created, born: firstSeen, died: deletedAt, head, seen } = own;
-  const { source, type, namespace, name } = slotAt(place);
+  const { source, type, namespace, name, uid, apiVersion, created, born: firstSeen, died: deletedAt, head, seen } = own;
   return { id: object, source, type, namespace, name, uid, apiVersion, created, firstSeen, deletedAt, head, seen };
 }
 

@@ -35,7 +35,19 @@ export const REFERRERS = KINDS.referrer('');
 
 /** The columns in the `row` of the other kinds, in order. */
 export const ROW_COLUMNS = {
-  object: ['uid', 'apiVersion', 'created', 'born', 'died', 'head', 'seen'] satisfies (keyof ObjectColumns)[],
+  object: [
+    'source',
+    'type',
+    'namespace',
+    'name',
+    'uid',
+    'apiVersion',
+    'created',
+    'born',
+    'died',
+    'head',
+    'seen',
+  ] satisfies (keyof ObjectColumns)[],
   version: [
     'hash',
     'resourceVersion',
@@ -51,7 +63,10 @@ export const ROW_COLUMNS = {
   edit: ['action', 'echo', 'changes'] satisfies (keyof EditRow)[],
 };
 
-/** The namespace comes before the type, so that a namespace lies in one stretch. */
+/**
+ * The namespace comes before the type, so that a namespace lies in one stretch. In an import these may hold a slash, so
+ * only an object's own row says where it is.
+ */
 export const placeOf = (source: number, { type, namespace, name }: Slot): string =>
   `${source}/${namespace}/${type}/${name}`;
 

@@ -1,6 +1,6 @@
 // The lookups that start from names, or from objects whose names are known.
 import { collect, compareText, unique } from '@/lib/collections';
-import type { Slot, TypeKey } from '@/lib/model';
+import { parseSlotKey, type Slot, slotKey, type TypeKey } from '@/lib/model';
 import type { Lookups, ObjectScope } from '../../lookups';
 import { toSpans } from '../../queries/edges';
 import { inForceFrom } from '../../queries/facts';
@@ -10,7 +10,7 @@ import type { ObjectRow } from '../../tables';
 import { edgeOf, factOf, objectOf, otherEndOf, versionOf } from '../entries/decode';
 import { type Entry, KINDS, placeOf, REFERRERS, ROW_COLUMNS, TIMELESS } from '../entries/model';
 import { entriesDuring, type Kinds, ofKinds } from './entries';
-import { listObjects, objectStep } from './objects';
+import { inSlots, listObjects, objectStep } from './objects';
 import { heldOrRead, type ReadAhead } from './read-ahead';
 import type { RoundTrips } from './round-trips';
 import { bodyTexts, thenBodies, versionsDuring } from './versions';
@@ -76,20 +76,18 @@ export function lookupsByName(
   async function objectsInSlots(scope: ObjectScope, slots: readonly Slot[]): Promise<ObjectRow[]> {
     const window = { from: TIMELESS, to: TIMELESS };
     const entries = await ahead.entries({ places: placesOf(slots), kinds: { only: [KINDS.object] }, window });
-    return keepInScope(
-      scope,
-      entries.map((entry) => ahead.object(entry.object) ?? objectOf(entry)),
-    );
+    const objects = entries.map((entry) => ahead.object(entry.object) ?? objectOf(entry));
+    return keepInScope(scope, inSlots(objects, slots));
   }
 
   /** With the bodies of all but tombstones, of which a name may have many. */
   function namedAt(slots: readonly Slot[], time: number) {
     return trips.ask((q) => {
       const where = `place IN ${q.list(placesOf(slots))} AND ${ofKinds(q, { only: [KINDS.object, KINDS.version] })}`;
-      const { all, byPlace } = entriesDuring(q, where, q.value(time + 1), time);
+      const { objects, rows, byPlace } = entriesDuring(q, where, q.value(time + 1), time);
       const column = (name: 'hash' | 'deleted') => `JSONExtractString(row, ${ROW_COLUMNS.version.indexOf(name) + 1})`;
-      const hashes = `arrayMap(row -> if(${column('deleted')} = '1', '', ${column('hash')}), (${all}.4).3)`;
-      const texts = bodyTexts(q, `${all}.2`, hashes);
+      const hashes = `arrayMap(row -> if(${column('deleted')} = '1', '', ${column('hash')}), ${rows})`;
+      const texts = bodyTexts(q, objects, hashes);
       return () => ({ entries: [...byPlace().values()].flat(), textOf: texts() });
     });
   }
@@ -141,7 +139,9 @@ export function lookupsByName(
     },
 
     async edgesTo(scope, targets, window) {
-      const entries = await ahead.entries({ places: placesOf(targets), kinds: referrersOf(scope.filter), window });
+      // An edge is stored with the key of its target, which is all that is known of that.
+      const places = placesOf(targets.map((target) => parseSlotKey(slotKey(target))));
+      const entries = await ahead.entries({ places, kinds: referrersOf(scope.filter), window });
       const rows = toSpans(entries.map(edgeOf), window);
       const ids = new Set(rows.map(({ object }) => object));
       const slots = entries.filter(({ object }) => ids.has(object)).flatMap((entry) => otherEndOf(entry) ?? []);

@@ -45,10 +45,12 @@ export function entriesDuring(q: Statement, where: string, from: string, to: num
     ['place', 'entries'],
     `(SELECT place, groupArray((kind, object, part, last)) AS entries FROM (${series}) GROUP BY place)`,
   );
+  const packed = `arrayFlatten(${step.values('entries')})`;
   return {
     byPlace: (): ByPlace => new Map(step.rows().map(unpack)),
-    /** An SQL array of `Packed` tuples. */
-    all: `arrayFlatten(${step.values('entries')})`,
+    // SQL arrays of two columns, by their positions in `Packed`.
+    objects: `${packed}.2`,
+    rows: `(${packed}.4).3`,
   };
 }
 

@@ -13,7 +13,7 @@ const VERSIONS_MS = 2 * HOUR_MS;
 const HORIZON_MS = 24 * HOUR_MS;
 
 const IN_POD_PLACE = '/Pod/';
-const VERSIONS = [KINDS.version, KINDS.edit];
+const VERSIONS_AND_EDITS = [KINDS.version, KINDS.edit];
 
 export const asksForReferrers = (kinds: Kinds): boolean =>
   ('only' in kinds ? kinds.only : [kinds.prefix]).some((kind) => kind.startsWith(REFERRERS));
@@ -42,7 +42,7 @@ export class Plan {
   }
 
   /** A test for the places under which the plan reads these kinds for all of the window. */
-  coverage(kinds: Kinds, window: Window): (place: string) => boolean {
+  answers(kinds: Kinds, window: Window): (place: string) => boolean {
     if (!this.#spans(kinds, window)) return () => false;
     if (asksForReferrers(kinds)) return (place) => !place.startsWith(this.#clusterWide);
     const areAmong = (read: string[]) => 'only' in kinds && kinds.only.every((kind) => read.includes(kind));
@@ -53,7 +53,7 @@ export class Plan {
   where(q: Statement): string {
     const isPod = `position(place, '${IN_POD_PLACE}') > 0`;
     return `(kind IN ${q.list(this.#kinds.pods)} AND ${isPod} OR kind IN ${q.list(this.#kinds.others)} AND NOT ${isPod}
-      OR kind IN ${q.list(VERSIONS)} AND time >= ${q.value(this.versions.horizon)}
+      OR kind IN ${q.list(VERSIONS_AND_EDITS)} AND time >= ${q.value(this.versions.horizon)}
       OR ${ofKinds(q, { prefix: REFERRERS })} AND NOT startsWith(place, ${q.value(this.#clusterWide)}))`;
   }
 
@@ -61,7 +61,8 @@ export class Plan {
   from(q: Statement): string {
     const [except, cases] = [this.#recentReferrers, [] as (string | number)[]];
     if (except) cases.push(`kind = '${KINDS.edge}' OR ${ofKinds(q, { prefix: REFERRERS, except })}`, ALL_TIME.from);
-    if (this.versions.from > this.window.from) cases.push(`kind IN ${q.list(VERSIONS)}`, q.value(this.versions.from));
+    if (this.versions.from > this.window.from)
+      cases.push(`kind IN ${q.list(VERSIONS_AND_EDITS)}`, q.value(this.versions.from));
     return cases.length > 0 ? `multiIf(${cases}, ${q.value(this.window.from)})` : q.value(this.window.from);
   }
 

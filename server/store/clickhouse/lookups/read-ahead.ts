@@ -21,11 +21,19 @@ export class ReadAhead {
     private readonly source: number,
   ) {}
 
+  /** What is held agrees with what is read only while both see the same batches. */
   get isOn(): boolean {
-    return this.#sets.size > 0;
+    return this.trips.isPinned;
+  }
+
+  /** The newest forecast comes first, since it tells best what is being asked now. */
+  get #current(): WorkingSet[] {
+    return this.isOn ? [...this.#sets.values()].reverse() : [];
   }
 
   async expect(forecast: Forecast, namespaces: readonly string[], end: number): Promise<void> {
+    this.trips.pin();
+    if (!this.isOn) return;
     const key = JSON.stringify(forecast);
     const set = this.#sets.get(key) ?? new WorkingSet(this.trips, this.source, new Plan(forecast, this.source, end));
     this.#sets.set(key, set);
@@ -39,7 +47,7 @@ export class ReadAhead {
 
   /** They may include entries before the window that are no longer in force. */
   async entries({ places, kinds, window }: Wanted): Promise<Entry[]> {
-    const sets = [...this.#sets.values()].map((set) => ({ set, covers: set.coverage(kinds, window) }));
+    const sets = this.#current.map((set) => ({ set, covers: set.holds(kinds, window) }));
     const holderOf = (place: string) => sets.find(({ covers }) => covers(place))?.set;
     const unread = () => places.filter((place) => !holderOf(place));
     const missing = unread();
@@ -95,9 +103,8 @@ export class ReadAhead {
     });
   }
 
-  /** The newest forecast tells best what is being asked now. */
   #first<T>(answer: (set: WorkingSet) => T | false | undefined): T | undefined {
-    for (const set of [...this.#sets.values()].reverse()) {
+    for (const set of this.#current) {
       const found = answer(set);
       if (found) return found;
     }

@@ -6,7 +6,7 @@ import type { Parameters } from '../connection';
 import { compileExpression } from '../dialect';
 import { layoutOf, rowsTable, type Table } from '../layout';
 import { QueryParameters } from '../parameters';
-import type { Watermark } from './watermark';
+import { WATERMARK_MS, type Watermark } from './watermark';
 
 export type Send = (sql: string, parameters: Parameters, signal?: AbortSignal) => Promise<unknown[]>;
 
@@ -64,20 +64,22 @@ export class Statement {
   }
 
   async run(send: Send, watermark: Watermark, signal?: AbortSignal): Promise<void> {
-    const steps = [...this.#steps].map(([select, name]) => `(${select}) AS ${name}`);
-    const selected = [...this.#steps.values()];
-    const ask = async () => {
-      const [answer] = await send(`WITH ${steps.join(',\n')} SELECT ${selected}`, this.#bindings.parameters, signal);
+    const ask = async (committed: string) => {
+      const steps = [...this.#steps].map(([select, name]) => `, (${select}) AS ${name}`);
+      // `committed` is selected first, so that it is read before any table is.
+      const sql = `WITH ${committed} AS committed ${steps.join('\n')} SELECT committed, ${[...this.#steps.values()]}`;
+      const [answer] = await send(sql, this.#bindings.parameters, signal);
       this.#answer = answer as Record<string, unknown>;
     };
+    if (!this.#needsCommits) return ask('0');
 
     const known = watermark.recent();
-    if (known && this.#needsCommits) steps.unshift(`${this.list(known)} AS committed`);
-    if (known || !this.#needsCommits) return ask();
-
-    // It is selected first, so that it is read before any table is.
-    steps.unshift('(SELECT maxMap(map(epoch, batch)) FROM commits) AS committed');
-    selected.unshift('committed');
-    await watermark.renew(() => ask().then(() => this.#answer.committed as Record<number, number>));
+    if (known) await ask(this.list(known.batches));
+    // After a longer wait, repair may have deleted rows that the statement needed.
+    if (known && performance.now() - known.asOf < WATERMARK_MS) return;
+    await watermark.renew(async () => {
+      await ask('(SELECT maxMap(map(epoch, batch)) FROM commits)');
+      return this.#answer.committed as Record<number, number>;
+    });
   }
 }

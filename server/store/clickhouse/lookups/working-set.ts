@@ -57,10 +57,10 @@ export class WorkingSet {
   ) {}
 
   /** A test for the places under which it has these kinds for all of the window. */
-  coverage(kinds: Kinds, window: Window): (place: string) => boolean {
-    const isCovered = this.plan.coverage(kinds, window);
+  holds(kinds: Kinds, window: Window): (place: string) => boolean {
+    const isCovered = this.plan.answers(kinds, window);
     const to = asksForReferrers(kinds) ? window.to : Math.min(window.to, this.plan.window.to);
-    const isCoveredIfSettled = this.plan.coverage(kinds, { ...window, to });
+    const isCoveredIfSettled = this.plan.answers(kinds, { ...window, to });
     return (place) => {
       const known = this.#places.get(place);
       return known !== undefined && (known.isSettled ? isCoveredIfSettled : isCovered)(place);
@@ -78,6 +78,7 @@ export class WorkingSet {
     const entries = place.entries.filter((entry) => entry.kind === kind && entry.object === id).sort(inOrder);
     const { from, horizon } = this.plan.versions;
     const lastBefore = entries.find(({ time }) => time < from);
+    // Others may share the time of the last one before, and none was looked for beyond the horizon.
     const since = lastBefore ? lastBefore.time + 1 : object.firstSeen < horizon ? horizon : ALL_TIME.from;
     return { entries, since, to: place.isSettled ? ALL_TIME.to : this.plan.window.to };
   }
@@ -90,7 +91,7 @@ export class WorkingSet {
 
   /** Reads all under those places that it would then cover. Returns nothing if that is not worth it. */
   readPlaces(wanted: readonly string[], kinds: Kinds, window: Window): Promise<void> | undefined {
-    const places = wanted.filter(this.plan.coverage(kinds, window));
+    const places = wanted.filter(this.plan.answers(kinds, window));
     if (this.#isTooMuch || places.length === 0 || places.length > MOST_PLACES) return undefined;
     return this.trips.gather(this.#places, places, (q, lists) => {
       const asked = this.#unread(collect(lists.flat(), withWildcards));
