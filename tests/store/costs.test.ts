@@ -99,6 +99,24 @@ describe.skipIf(lacksClickHouse())('on ClickHouse', () => {
     expect(await roundTrips(together)).toBe(1);
   });
 
+  test('a search for facts, or for referrers, takes one with the objects that it finds', async () => {
+    const reader = await store.reader('many');
+    const window = { from: END - HOUR, to: END };
+    const [deployment] = await reader.objects({ types: ['Deployment.apps'] });
+    const holding = (key, values) => reader.withFact({ types: ['Pod'], key, values, window }, 1000);
+    const search = () =>
+      Promise.all([
+        holding('symptom', undefined),
+        holding('symptom', ['never stored']),
+        holding('never stored', undefined),
+        reader.findFacts({ types: ['Pod'], key: 'symptom', window }, 1000),
+        reader.edgesTo([deployment], window, { types: ['ReplicaSet.apps'] }),
+      ]);
+    const found = await search();
+    expect(found.map(({ length }) => length > 0)).toEqual([true, false, false, true, true]);
+    expect(await roundTrips(search)).toBe(1);
+  });
+
   test.each([
     ['investigate', LAST_HOUR, 15],
     ['topology', {}, 8],
@@ -110,7 +128,10 @@ describe.skipIf(lacksClickHouse())('on ClickHouse', () => {
   });
 
   test('an overview takes no more for more Services', async () => {
-    const overview = (cluster) => roundTrips(() => store.call('investigate', { cluster, ...LAST_HOUR }));
+    const overview = (cluster) =>
+      roundTrips(async () => {
+        for (const operation of ['investigate', 'changes']) await store.call(operation, { cluster, ...LAST_HOUR });
+      });
     await Promise.all(['few', 'many'].map(overview));
     const few = await overview('few');
     expect(few).toBeLessThanOrEqual(25);

@@ -63,14 +63,12 @@ async function seedsOf(history: History, asked: Window, namespaces?: string[]): 
   const turned = async (filter: Omit<FactFilter, 'window'>) =>
     (await reader.findFacts({ namespaces, window: history.window, ...filter }, ALL)).map(({ object }) => object);
   const since = window.from - STIRRED_MS;
-  const found = await Promise.all([
+  const [workloads, runs, ...found] = await Promise.all([
+    holding({ key: 'health', values: ['progressing'], types: WORKLOADS }),
+    holding({ key: 'health', values: ['progressing'], types: [JOB, REPLICA_SET], since }),
     holding({ key: 'symptom', types: ['Pod'] }),
     holding({ key: 'health', values: ['degraded'], exceptTypes: SECOND_HAND, since }),
     holding({ key: 'endpoints', values: ['0'], about: 'ready', types: [ENDPOINT_SLICE], since }),
-    holding({ key: 'health', values: ['progressing'], types: WORKLOADS }).then((some) => unfinished(history, some)),
-    holding({ key: 'health', values: ['progressing'], types: [JOB, REPLICA_SET], since }).then((some) =>
-      unfinished(history, some),
-    ),
     // A Pod with no workload of a known kind above it shows only in itself that it is still starting.
     reader.withFact(
       { namespaces, key: 'stage', values: STARTING, types: ['Pod'], window: { from: window.to, to: window.to }, since },
@@ -81,7 +79,12 @@ async function seedsOf(history: History, asked: Window, namespaces?: string[]): 
     rewired(history, history.window, namespaces),
     everything(history, namespaces),
   ]);
-  return unique(found.flat().map((object) => history.own(object))).sort(inOrder);
+  const seeds = found.flat().map((object) => history.own(object));
+  const [slow] = await Promise.all([
+    unfinished(history, [...workloads, ...runs]),
+    history.namespaces.load(seeds.map(({ namespace }) => namespace)),
+  ]);
+  return unique([...seeds, ...slow]).sort(inOrder);
 }
 
 /** The Services in front of each seed or, where there is none, its workload. */

@@ -103,6 +103,8 @@ async function outwaited(history: History, workload: Workload, waits: Sign[], { 
   const pods = unique(long.map(({ object }) => object));
   const judged = [...groupBy(long, ({ stage = '' }) => stage)].map(async ([stage, alike]) => {
     const reading = alike.slice(0, SAMPLES).map(async ({ object, from, to }) => {
+      // With its Events known, their bodies come in the same round as the Pod's.
+      await history.eventEdges.load([object]);
       const [events, [document]] = await Promise.all([
         history.eventsOf(object, to),
         history.loadDocuments([{ object, time: to - 1 }]),

@@ -1,7 +1,7 @@
 import { collect } from '@/lib/collections';
-import type { FactFilter, FactRow } from '../reader';
+import type { FactRow } from '../reader';
 import type { Strings } from '../strings';
-import type { FactTableRow, StringId, StringRow } from '../tables';
+import type { FactTableRow } from '../tables';
 import { inOrder } from './versions';
 
 export async function decodeFacts(strings: Strings, rows: FactTableRow[]): Promise<FactRow[]> {
@@ -30,21 +30,4 @@ export function inForceFrom<Row extends FactTableRow | FactRow>(rows: Row[], fro
     if (inOrder(last.get(fact) ?? row, row) <= 0) last.set(fact, row);
   }
   return [...last.values()].filter(({ value }) => value !== null).concat(rows.filter(({ time }) => time >= from));
-}
-
-/** A fact filter in string ids. */
-export interface Transitions {
-  readonly key: StringId;
-  readonly about?: StringId;
-  readonly values?: StringId[];
-}
-
-/** No string has the id 0, so a text that was never stored matches nothing. */
-export async function transitionsOf(
-  { key, about, values }: FactFilter,
-  find: (texts: string[]) => Promise<StringRow[]>,
-): Promise<Transitions> {
-  const ids = new Map((await find([key, about ?? key, ...(values ?? [])])).map((row) => [row.text, row.id]));
-  const idOf = (text: string) => ids.get(text) ?? 0;
-  return { key: idOf(key), about: about === undefined ? undefined : idOf(about), values: values?.map(idOf) };
 }

@@ -1,6 +1,6 @@
 // The lookups that start from names, or from objects whose names are known.
 import { collect, compareText, unique } from '@/lib/collections';
-import { parseSlotKey, type Slot, slotKey, type TypeKey } from '@/lib/model';
+import { parseSlotKey, type Slot, slotKey, type TypeKey, type Window } from '@/lib/model';
 import type { Lookups, ObjectScope } from '../../lookups';
 import { toSpans } from '../../queries/edges';
 import { inForceFrom } from '../../queries/facts';
@@ -9,7 +9,7 @@ import type { ObjectFilter, ObjectPage, StoredObject } from '../../reader';
 import type { ObjectRow } from '../../tables';
 import { edgeOf, factOf, objectOf, otherEndOf, versionOf } from '../entries/decode';
 import { type Entry, KINDS, placeOf, REFERRERS, ROW_COLUMNS, TIMELESS } from '../entries/model';
-import { entriesDuring, type Kinds, ofKinds } from './entries';
+import { entriesDuring, type Kinds, ofKinds, readReferrers } from './entries';
 import { inSlots, listObjects, objectStep } from './objects';
 import { heldOrRead, type ReadAhead } from './read-ahead';
 import type { RoundTrips } from './round-trips';
@@ -92,6 +92,16 @@ export function lookupsByName(
     });
   }
 
+  /** Those that refer during the window. Reading them by name brings along what will be asked of them next. */
+  function objectsOfReferrers(scope: ObjectScope, entries: Entry[], window: Window): Promise<ObjectRow[]> {
+    const ids = new Set(toSpans(entries.map(edgeOf), window).map(({ object }) => object));
+    const slots = entries
+      .filter(({ object }) => ids.has(object))
+      .flatMap((entry) => otherEndOf(entry) ?? [])
+      .filter(({ namespace }) => scope.filter.namespaces?.includes(namespace) ?? true);
+    return objectsInSlots(scope, slots);
+  }
+
   return {
     objectsById,
     objectsInSlots,
@@ -141,16 +151,11 @@ export function lookupsByName(
     async edgesTo(scope, targets, window) {
       // An edge is stored with the key of its target, which is all that is known of that.
       const places = placesOf(targets.map((target) => parseSlotKey(slotKey(target))));
-      const entries = await ahead.entries({ places, kinds: referrersOf(scope.filter), window });
-      const rows = toSpans(entries.map(edgeOf), window);
-      const ids = new Set(rows.map(({ object }) => object));
-      const slots = entries.filter(({ object }) => ids.has(object)).flatMap((entry) => otherEndOf(entry) ?? []);
-      const { namespaces } = scope.filter;
-      const owners = await objectsInSlots(
-        scope,
-        slots.filter(({ namespace }) => namespaces?.includes(namespace) ?? true),
-      );
-      return { rows, objects: owners.filter(({ id }) => ids.has(id)) };
+      const { held, rest } = await ahead.split({ places, kinds: referrersOf(scope.filter), window });
+      const [ofHeld, read] = await Promise.all([objectsOfReferrers(scope, held, window), readReferrers(trips, rest)]);
+      const rows = toSpans(held.concat(read.entries).map(edgeOf), window);
+      const objects = new Map(ofHeld.concat(keepInScope(scope, read.objects)).map((object) => [object.id, object]));
+      return { rows, objects: unique(rows.flatMap(({ object }) => objects.get(object) ?? [])) };
     },
   };
 }

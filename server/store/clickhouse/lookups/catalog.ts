@@ -29,18 +29,16 @@ export class CatalogCopy implements Catalog {
     this.#trips = new RoundTrips(send, watermark);
   }
 
-  /** Callers who come while the copy is being read share the next reading. */
+  /** Callers share the next reading that has not been sent yet. */
   refresh(): Promise<void> {
-    this.#next ??= this.#inTurn(() => {
-      this.#next = undefined;
-      return this.#read();
-    });
+    this.#next ??= this.#inTurn(() => this.#read());
     return this.#next;
   }
 
   async #read(): Promise<void> {
     const [known, since] = [this.#spaces, this.#newest];
     const rows = await this.#trips.ask((q) => {
+      this.#next = undefined;
       this.watermark.drop();
       const changed = `if((epoch, batch) > (${q.value(since.epoch)}, ${q.value(since.batch)}), value, '') as value`;
       return q.step<Revision>(['space', 'key', 'epoch', 'batch', changed], q.current('records', IN_CATALOG)).rows;

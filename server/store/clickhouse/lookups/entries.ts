@@ -2,6 +2,7 @@
 import { collect, unique } from '@/lib/collections';
 import type { Window } from '@/lib/model';
 import { ENDED, type Entry } from '../entries/model';
+import { objectStep } from './objects';
 import type { RoundTrips } from './round-trips';
 import type { Statement } from './statement';
 
@@ -54,13 +55,30 @@ export function entriesDuring(q: Statement, where: string, from: string, to: num
   };
 }
 
+function allWanted(q: Statement, all: Wanted[], { from, to }: Window) {
+  const conditions = all.map((one) => `place IN ${q.list(one.places)} AND ${ofKinds(q, one.kinds)}`);
+  return entriesDuring(q, `(${unique(conditions).join(' OR ')})`, q.value(from), to);
+}
+
+const ownShare = ({ places, kinds }: Wanted, found: ByPlace): Entry[] =>
+  collect(places, (place) => found.get(place)).filter(({ kind }) => isOfKinds(kinds, kind));
+
 /** All that is wanted of one window in one turn is one read. */
 export async function readEntries(trips: RoundTrips, wanted: Wanted): Promise<Entry[]> {
-  const { places, kinds, window } = wanted;
+  const { places, window } = wanted;
   if (places.length === 0) return [];
-  const byPlace = await trips.gather(`entries ${window.from} ${window.to}`, wanted, (q, all) => {
-    const conditions = all.map((one) => `place IN ${q.list(one.places)} AND ${ofKinds(q, one.kinds)}`);
-    return entriesDuring(q, `(${unique(conditions).join(' OR ')})`, q.value(window.from), window.to).byPlace;
+  const key = `entries ${window.from} ${window.to}`;
+  return ownShare(wanted, await trips.gather(key, wanted, (q, all) => allWanted(q, all, window).byPlace));
+}
+
+/** The same for referrers, with their objects and maybe others. */
+export async function readReferrers(trips: RoundTrips, wanted: Wanted) {
+  const { places, window } = wanted;
+  if (places.length === 0) return { entries: [], objects: [] };
+  const { found, objects } = await trips.gather(`referrers ${window.from} ${window.to}`, wanted, (q, all) => {
+    const entries = allWanted(q, all, window);
+    const owners = objectStep(q, q.current('objects', `id IN ${entries.objects}`));
+    return () => ({ found: entries.byPlace(), objects: owners.rows() });
   });
-  return collect(places, (place) => byPlace.get(place)).filter(({ kind }) => isOfKinds(kinds, kind));
+  return { entries: ownShare(wanted, found), objects };
 }

@@ -1,15 +1,14 @@
 import { collect, compareText, unique } from '@/lib/collections';
 import type { TypeKey } from '@/lib/model';
 import type { BodyKey } from '../../backend';
-import type { Catalog, LookupContext, Lookups, ObjectScope } from '../../lookups';
-import { transitionsOf } from '../../queries/facts';
-import { keepInScope } from '../../queries/in-scope';
+import type { Catalog, LookupContext, Lookups } from '../../lookups';
 import { SPACES } from '../../queries/records';
-import type { FactFilter } from '../../reader';
-import type { ActorRow, RecordRow, StringRow, VersionRow } from '../../tables';
+import type { ActorRow, RecordRow, VersionRow } from '../../tables';
 import { columnsOf } from '../layout';
+import { countByBucket } from './buckets';
 import { lookupsByName } from './by-name';
-import { countByBucket, type FactSearch, findEdits, findFacts, matchingEdits, transitions, withFact } from './derived';
+import { findEdits, matchingEdits } from './edits';
+import { factSearches } from './facts';
 import { firstJoined, inSlots, joinedInScope, nearSlots, objectsIn, splitJoined } from './objects';
 import { heldOrRead, ReadAhead } from './read-ahead';
 import type { RoundTrips } from './round-trips';
@@ -20,17 +19,6 @@ export function clickHouseLookups(trips: RoundTrips, catalog: Catalog, { source 
   const rows = <Row>(step: (q: Statement) => Step<Row>) => trips.ask((q) => step(q).rows);
   const ahead = new ReadAhead(trips, source);
   const presentTypes = async () => (await catalog.get<TypeKey[]>(SPACES.source(source), 'present')) ?? [];
-  const byName = lookupsByName(trips, ahead, source, presentTypes);
-
-  const findStrings = (texts: string[]) =>
-    trips.gather('strings', texts, (q, lists) => {
-      const where = `text IN ${q.list(unique(lists.flat()))}`;
-      return q.step<StringRow>(['id', 'text'], q.current('strings', where)).rows;
-    });
-
-  async function searchOf(scope: ObjectScope, filter: FactFilter): Promise<FactSearch> {
-    return { ...(await transitionsOf(filter, findStrings)), scope, window: filter.window, since: filter.since };
-  }
 
   /** By hash, while reading ahead. */
   const keptBodies = new Map<string, string | undefined>();
@@ -47,7 +35,8 @@ export function clickHouseLookups(trips: RoundTrips, catalog: Catalog, { source 
   }
 
   return {
-    ...byName,
+    ...lookupsByName(trips, ahead, source, presentTypes),
+    ...factSearches(trips),
     readAhead: (...hint) => ahead.expect(...hint),
     countObjects: (scope) =>
       rows<{ type: TypeKey; namespace: string; count: number }>((q) =>
@@ -96,20 +85,6 @@ export function clickHouseLookups(trips: RoundTrips, catalog: Catalog, { source 
       return total?.count ?? 0;
     },
     bodies,
-
-    async findFacts(scope, filter, limit) {
-      const search = await searchOf(scope, filter);
-      return trips.ask((q) => findFacts(q, search, limit));
-    },
-    async withFact(scope, filter) {
-      const search = await searchOf(scope, filter);
-      const found = await rows((q) => withFact(q, search));
-      return { rows: found, objects: keepInScope(scope, await byName.objectsById(found.map(({ object }) => object))) };
-    },
-    async countFacts(scope, filter, buckets) {
-      const search = await searchOf(scope, filter);
-      return rows((q) => countByBucket(q, transitions(q, search), buckets));
-    },
 
     async edits(scope, filter, limit) {
       if (!filter.objects) return trips.ask((q) => findEdits(q, scope, filter, limit));

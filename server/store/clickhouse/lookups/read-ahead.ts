@@ -46,7 +46,13 @@ export class ReadAhead {
   }
 
   /** They may include entries before the window that are no longer in force. */
-  async entries({ places, kinds, window }: Wanted): Promise<Entry[]> {
+  async entries(wanted: Wanted): Promise<Entry[]> {
+    const { held, rest } = await this.split(wanted);
+    return held.concat(await readEntries(this.trips, rest));
+  }
+
+  /** What reading ahead can give of the wanted entries, and what is left to read. */
+  async split({ places, kinds, window }: Wanted): Promise<{ held: Entry[]; rest: Wanted }> {
     const sets = this.#current.map((set) => ({ set, covers: set.holds(kinds, window) }));
     const holderOf = (place: string) => sets.find(({ covers }) => covers(place))?.set;
     const unread = () => places.filter((place) => !holderOf(place));
@@ -54,8 +60,10 @@ export class ReadAhead {
     await this.#first((set) => set.readPlaces(missing, kinds, window));
 
     const held = collect(places, (place) => holderOf(place)?.entries(place));
-    const rest = await readEntries(this.trips, { places: unread(), kinds, window });
-    return held.filter(({ kind, time }) => time <= window.to && isOfKinds(kinds, kind)).concat(rest);
+    return {
+      held: held.filter(({ kind, time }) => time <= window.to && isOfKinds(kinds, kind)),
+      rest: { places: unread(), kinds, window },
+    };
   }
 
   object(id: number): ObjectRow | undefined {

@@ -22,12 +22,19 @@ export class Statement {
   readonly #bindings = new QueryParameters();
   /** The name of each step, by its SQL. Lookups that need the same step share it. */
   readonly #steps = new Map<string, string>();
+  readonly #texts = new Set<string>();
   #answer: Record<string, unknown> = {};
   #needsCommits = false;
 
   value = (value: unknown): string => this.#bindings.value(value);
   list = (values: readonly unknown[]): string => this.#bindings.list(values);
   sql = (expression: Expression<unknown>): string => compileExpression(expression, this.#bindings);
+
+  /** The id of an interned text. No text has the id 0, so one that was never stored matches nothing. */
+  idOf = (text: string): string => {
+    this.#texts.add(text);
+    return `ids[${this.value(text)}]`;
+  };
 
   /** Committed rows, with any revisions and removals among them. */
   written(table: Table, where: string): string {
@@ -63,9 +70,16 @@ export class Statement {
     };
   }
 
+  #idsStep(): [select: string, name: string][] {
+    if (this.#texts.size === 0) return [];
+    return [
+      [`SELECT maxMap(map(text, id)) FROM ${this.current('strings', `text IN ${this.list([...this.#texts])}`)}`, 'ids'],
+    ];
+  }
+
   async run(send: Send, watermark: Watermark, signal?: AbortSignal): Promise<void> {
+    const steps = [...this.#idsStep(), ...this.#steps].map(([select, name]) => `, (${select}) AS ${name}`);
     const ask = async (committed: string) => {
-      const steps = [...this.#steps].map(([select, name]) => `, (${select}) AS ${name}`);
       // `committed` is selected first, so that it is read before any table is.
       const sql = `WITH ${committed} AS committed ${steps.join('\n')} SELECT committed, ${[...this.#steps.values()]}`;
       const [answer] = await send(sql, this.#bindings.parameters, signal);

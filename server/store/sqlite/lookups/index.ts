@@ -5,7 +5,7 @@ import type { Backend } from '../../backend';
 import type { LookupContext, Lookups, WithBodies, WithObjects } from '../../lookups';
 import { admitted, inScope } from '../../queries/conditions';
 import { spansWithTexts } from '../../queries/edges';
-import { decodeFacts, inForceFrom, type Transitions, transitionsOf } from '../../queries/facts';
+import { decodeFacts, inForceFrom } from '../../queries/facts';
 import { listObjects, objectsInSlots } from '../../queries/objects';
 import type { FactFilter, StoredObject, VersionRange } from '../../reader';
 import {
@@ -75,9 +75,15 @@ export function sqliteLookups(
     return rows.length < statements.MOST_VALUES ? rows.map(({ value }) => value) : undefined;
   }
 
-  async function transitions(filter: FactFilter): Promise<Transitions> {
-    const wanted = await transitionsOf(filter, (texts) => strings.find(texts));
-    return { ...wanted, values: wanted.values ?? (await valuesOfKey(wanted.key)) };
+  /** No string has the id 0, so a text that was never stored matches nothing. */
+  async function transitions({ key, about, values }: FactFilter): Promise<scoped.Transitions> {
+    const ids = new Map((await strings.find([key, about ?? key, ...(values ?? [])])).map((row) => [row.text, row.id]));
+    const idOf = (text: string) => ids.get(text) ?? 0;
+    return {
+      key: idOf(key),
+      about: about === undefined ? undefined : idOf(about),
+      values: values?.map(idOf) ?? (await valuesOfKey(idOf(key))),
+    };
   }
 
   const objects: Lookups['objects'] = (scope, page) => slice.run(() => listObjects(db, inScope(scope), page));

@@ -4,7 +4,6 @@ import type { Buckets } from '@/lib/histogram';
 import type { Window } from '@/lib/model';
 import type { ObjectScope, SeqRange } from '../../lookups';
 import { bucketOf, inScope } from '../../queries/conditions';
-import type { Transitions } from '../../queries/facts';
 import type { EditFilter } from '../../reader';
 import type { StringId, Tables } from '../../tables';
 
@@ -42,6 +41,13 @@ export const countVersions = (db: Db, scope: ObjectScope, window: Window) =>
     .where('object', 'in', db.selectFrom('objects').select('id').where(inScope(scope)))
     .where('repeated', '=', 0)
     .where(within('time', window));
+
+/** A fact filter in string ids. */
+export interface Transitions {
+  readonly key: StringId;
+  readonly about?: StringId;
+  readonly values?: StringId[];
+}
 
 const factsInScope = (db: Db, scope: ObjectScope, { key, about, values }: Transitions) =>
   db
