@@ -108,6 +108,19 @@ for (const [name, newUrl] of Object.entries(URLS)) {
         expect(await reader.version(versions[1].seq)).toEqual({ object: settings, version: versions[1] });
       });
 
+      test('finds the version in force at each of many moments, to the place in the order of storing', async () => {
+        const all = await reader.versions([settings, web]);
+        const moments = [settings, web].flatMap((object) => [
+          ...[ALL_TIME.from, minute(12), minute(13), ALL_TIME.to].map((time) => ({ object, time })),
+          ...all.get(object.id).flatMap(({ time, seq }) => [seq - 1, seq].map((one) => ({ object, time, seq: one }))),
+        ]);
+        const inForce = ({ object, time, seq = Number.POSITIVE_INFINITY }) =>
+          all.get(object.id).findLast((one) => one.time < time || (one.time === time && one.seq <= seq));
+        // Alone, a moment cannot be answered by what was read for another.
+        for (const some of [moments, ...moments.map((moment) => [moment])])
+          expect(await reader.versionsAtEach(some)).toEqual(some.map(inForce));
+      });
+
       test('streams and counts versions in order of storing', async () => {
         const first = await reader.versionsAfter(0, { types: ['Pod'] }, 3);
         const rest = await reader.versionsAfter(first[2].version.seq, { types: ['Pod'] }, 3);

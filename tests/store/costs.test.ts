@@ -138,6 +138,21 @@ describe.skipIf(lacksClickHouse())('on ClickHouse', () => {
     expect(await overview('many')).toBe(few);
   });
 
+  test('a page of a long history pairs no version with more than one of those that it shows', async () => {
+    const input = { cluster: 'flapping', type: 'hpa', name: 'web', namespace: 'shop' };
+    await store.import(writeRecording(flappingAutoscaler(1000)), input.cluster);
+    const { cursor } = await store.call('history', input);
+    const before = await engine.rowsJoined();
+    const { versions } = await store.call('history', { ...input, cursor });
+    const joined = (await engine.rowsJoined()) - before;
+
+    expect(versions).toHaveLength(500);
+    expect(versions.every(({ changes }) => changes.length > 0)).toBe(true);
+    expect(joined).toBeGreaterThan(0);
+    // The page's bodies are read in three portions.
+    expect(joined).toBeLessThanOrEqual(3 * 1000);
+  });
+
   describe('beside a million rows of other objects in each table', () => {
     const ROWS = 1_000_000;
     const other = `number + ${ROWS}`;

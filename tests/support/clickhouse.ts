@@ -68,6 +68,11 @@ export async function startClickHouse(kept?: string) {
     return text.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []));
   }
 
+  async function counted(event: string) {
+    const [counter] = await query(`SELECT value FROM system.events WHERE event = '${event}'`);
+    return counter?.value ?? 0;
+  }
+
   return {
     /** Where its files are. */
     folder,
@@ -78,10 +83,9 @@ export async function startClickHouse(kept?: string) {
     newShardedUrl: () => `${origin}/store_${++databases}?cluster=pair`,
     query,
     /** How many rows of its tables it has read so far, whether or not they matched. */
-    async rowsRead() {
-      const [counter] = await query("SELECT value FROM system.events WHERE event = 'SelectedRows'");
-      return counter?.value ?? 0;
-    },
+    rowsRead: () => counted('SelectedRows'),
+    /** How many rows its joins have made so far. */
+    rowsJoined: () => counted('JoinResultRowCount'),
     /** It remembers where a condition matched nothing, which hides a scan from whoever asks twice. */
     forgetQueries: () => query('SYSTEM DROP QUERY CONDITION CACHE'),
     async cpuSeconds() {

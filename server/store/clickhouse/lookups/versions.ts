@@ -21,6 +21,9 @@ export function versionsDuring(q: Statement, objects: string, { from, to }: Wind
   return versionStep(q, `(SELECT * FROM ${rows} ORDER BY ${NEWEST_FIRST} ${lastBefore})`);
 }
 
+/** ASOF compares a single number, and these two need more than 64 bits. */
+const positionOf = (time: string, seq: string) => `toDecimal128(${time}, 0) * ${2 * END_OF_TIME} + ${seq}`;
+
 export function versionsAt(q: Statement, moments: readonly Origin[]): Step<VersionRow> {
   const objects = q.list(unique(moments.map(({ object }) => object)));
   const latest = moments.reduce((time, moment) => Math.max(time, moment.time), -END_OF_TIME);
@@ -29,11 +32,14 @@ export function versionsAt(q: Statement, moments: readonly Origin[]): Step<Versi
 
   const columns = (['object', 'time', 'seq'] as const).map((column) => q.list(moments.map((one) => one[column])));
   const rows = shown(q, `object IN ${objects} AND time <= ${q.value(latest)}`);
+  const asked = `SELECT moment.1 AS owner, ${positionOf('moment.2', 'moment.3')} AS until
+    FROM (SELECT arrayJoin(arrayZip(${columns})) AS moment)`;
+  // Each version is joined only with the first moment at or after it, of which the last version is wanted.
   return versionStep(
     q,
-    `(SELECT * FROM (SELECT * FROM ${rows}) AS found
-      JOIN (SELECT arrayJoin(arrayZip(${columns})) AS moment) AS moments ON object = moment.1
-      WHERE (object, time, seq) <= moment ORDER BY ${NEWEST_FIRST} LIMIT 1 BY moment)`,
+    `(SELECT * FROM (SELECT *, ${positionOf('time', 'seq')} AS since FROM ${rows}) AS found
+      ASOF JOIN (${asked}) AS moments ON found.object = moments.owner AND found.since <= moments.until
+      ORDER BY ${NEWEST_FIRST} LIMIT 1 BY object, until)`,
   );
 }
 
