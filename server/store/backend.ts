@@ -90,6 +90,8 @@ export interface Backend {
   recover?(): Promise<void>;
   /** Drops strings that no row uses and gives free space back. With `erase`, nothing removed stays in any file. */
   compact(options: { erase: boolean }): Promise<void>;
+  /** Where `compact` frees space in the background, waits until `size` shows it. That may take many seconds. */
+  awaitFreed?(): Promise<void>;
   /** Bytes on disk. */
   size(): Promise<number>;
   /** Nothing, where the database does not tell. */

@@ -1,5 +1,6 @@
 // What reads cost, in rows and round trips.
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
+import { openClickHouse } from '@/server/store/clickhouse/backend';
 import { Connection } from '@/server/store/clickhouse/connection';
 import { lacksClickHouse, startClickHouse } from '../support/clickhouse';
 import { openStore } from '../support/hindsight';
@@ -55,9 +56,14 @@ describe.skipIf(lacksClickHouse())('on ClickHouse', () => {
   let store;
   beforeAll(async () => {
     engine = await startClickHouse();
-    store = await openStore({ clickhouseUrl: engine.newUrl() });
-    await store.import(writeRecording(massOutage(2)), 'few');
-    await store.import(writeRecording(massOutage(8)), 'many');
+    const clickhouseUrl = engine.newUrl();
+    const importer = await openStore({ clickhouseUrl });
+    await importer.import(writeRecording(massOutage(2)), 'few');
+    await importer.import(writeRecording(massOutage(8)), 'many');
+    await importer.import(writeRecording(flappingAutoscaler(1000)), 'flapping');
+    // This ends the repair that follows an import, whose reads would be counted.
+    await importer.close();
+    store = await openStore({ clickhouseUrl, data: importer.settings.data });
     await store.call('types');
   });
   afterAll(async () => {
@@ -68,7 +74,7 @@ describe.skipIf(lacksClickHouse())('on ClickHouse', () => {
   async function roundTrips(read) {
     const rows = vi.spyOn(Connection.prototype, 'rows');
     await read();
-    // The writer's repair may run meanwhile. Its statements begin with SELECT in capitals, and no read's do.
+    // The writer renews its lease meanwhile. Its statements begin with SELECT in capitals, and no read's do.
     const trips = rows.mock.calls.filter(([sql]) => !sql.trimStart().startsWith('SELECT')).length;
     rows.mockRestore();
     return trips;
@@ -140,7 +146,6 @@ describe.skipIf(lacksClickHouse())('on ClickHouse', () => {
 
   test('a page of a long history pairs no version with more than one of those that it shows', async () => {
     const input = { cluster: 'flapping', type: 'hpa', name: 'web', namespace: 'shop' };
-    await store.import(writeRecording(flappingAutoscaler(1000)), input.cluster);
     const { cursor } = await store.call('history', input);
     const before = await engine.rowsJoined();
     const { versions } = await store.call('history', { ...input, cursor });
@@ -151,6 +156,13 @@ describe.skipIf(lacksClickHouse())('on ClickHouse', () => {
     expect(joined).toBeGreaterThan(0);
     // The page's bodies are read in three portions.
     expect(joined).toBeLessThanOrEqual(3 * 1000);
+  });
+
+  test('the size, which each import asks for, does not wait for a repair', async () => {
+    const backend = await openClickHouse(engine.newUrl(), 'write', { graceMs: HOUR });
+    await backend.compact({ erase: false });
+    expect(await backend.size()).toBeGreaterThan(0);
+    await backend.close();
   });
 
   describe('beside a million rows of other objects in each table', () => {

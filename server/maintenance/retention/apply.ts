@@ -74,6 +74,8 @@ function report({ name }: Source, thinned: Thinning[]): void {
 /** Only the sources in custody count towards the total. False if there was nothing to thin. */
 async function fitShares(queue: WriteQueue, kept: Kept[], total: number): Promise<boolean> {
   const capOf = ({ limits }: Kept) => Math.min(limits.stated.maxBytes ?? total, total);
+  // History is deleted until the size falls, so rows that are already removed must not count.
+  await queue.backend.awaitFreed?.();
   if ((await queue.backend.size()) <= Math.min(...kept.map(capOf))) return false;
 
   const { bySource, scale } = await measure(queue.backend);

@@ -167,10 +167,12 @@ class ClickHouseBackend implements Backend {
     this.#repairTimer = setInterval(() => this.#repairInBackground(), ms).unref();
   }
 
-  async size() {
-    // Retention deletes history until the size falls, so rows that are already removed must not count.
+  async awaitFreed() {
     if (this.#freeing) await this.#repair();
     this.#freeing = false;
+  }
+
+  size() {
     return bytesOnDisk(this.connection);
   }
 
