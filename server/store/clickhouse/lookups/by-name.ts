@@ -10,7 +10,7 @@ import type { ObjectRow } from '../../tables';
 import { edgeOf, factOf, objectOf, otherEndOf, versionOf } from '../entries/decode';
 import { type Entry, KINDS, placeOf, REFERRERS, ROW_COLUMNS, TIMELESS } from '../entries/model';
 import { entriesDuring, type Kinds, ofKinds, readReferrers } from './entries';
-import { inSlots, listObjects, objectStep } from './objects';
+import { inSlots, listObjects, objectsWithIds } from './objects';
 import { heldOrRead, type ReadAhead } from './read-ahead';
 import type { RoundTrips } from './round-trips';
 import { bodyTexts, thenBodies, versionsDuring } from './versions';
@@ -65,7 +65,7 @@ export function lookupsByName(
       },
       async (unread) => {
         const found = await trips.gather('objects', unread, (q, lists) => {
-          const step = objectStep(q, q.current('objects', `id IN ${q.list(unique(lists.flat()))}`));
+          const step = objectsWithIds(q, q.list(unique(lists.flat())));
           return () => new Map(step.rows().map((object) => [object.id, [object]]));
         });
         return collect(unread, (id) => found.get(id));
@@ -92,14 +92,15 @@ export function lookupsByName(
     });
   }
 
-  /** Those that refer during the window. Reading them by name brings along what will be asked of them next. */
-  function objectsOfReferrers(scope: ObjectScope, entries: Entry[], window: Window): Promise<ObjectRow[]> {
-    const ids = new Set(toSpans(entries.map(edgeOf), window).map(({ object }) => object));
+  /** Reading their objects by name brings along what will be asked of them next. */
+  async function heldReferrers(scope: ObjectScope, entries: Entry[], window: Window) {
+    const rows = toSpans(entries.map(edgeOf), window);
+    const ids = new Set(rows.map(({ object }) => object));
     const slots = entries
       .filter(({ object }) => ids.has(object))
       .flatMap((entry) => otherEndOf(entry) ?? [])
       .filter(({ namespace }) => scope.filter.namespaces?.includes(namespace) ?? true);
-    return objectsInSlots(scope, slots);
+    return { rows, objects: await objectsInSlots(scope, slots) };
   }
 
   return {
@@ -152,10 +153,11 @@ export function lookupsByName(
       // An edge is stored with the key of its target, which is all that is known of that.
       const places = placesOf(targets.map((target) => parseSlotKey(slotKey(target))));
       const { held, rest } = await ahead.split({ places, kinds: referrersOf(scope.filter), window });
-      const [ofHeld, read] = await Promise.all([objectsOfReferrers(scope, held, window), readReferrers(trips, rest)]);
-      const rows = toSpans(held.concat(read.entries).map(edgeOf), window);
-      const objects = new Map(ofHeld.concat(keepInScope(scope, read.objects)).map((object) => [object.id, object]));
-      return { rows, objects: unique(rows.flatMap(({ object }) => objects.get(object) ?? [])) };
+      const [known, read] = await Promise.all([heldReferrers(scope, held, window), readReferrers(trips, rest)]);
+      return {
+        rows: known.rows.concat(toSpans(read.entries.map(edgeOf), window)),
+        objects: known.objects.concat(keepInScope(scope, read.objects)),
+      };
     },
   };
 }

@@ -2,7 +2,7 @@
 import { collect, unique } from '@/lib/collections';
 import type { Window } from '@/lib/model';
 import { ENDED, type Entry } from '../entries/model';
-import { objectStep } from './objects';
+import { objectsWithIds } from './objects';
 import type { RoundTrips } from './round-trips';
 import type { Statement } from './statement';
 
@@ -77,7 +77,7 @@ export async function readReferrers(trips: RoundTrips, wanted: Wanted) {
   if (places.length === 0) return { entries: [], objects: [] };
   const { found, objects } = await trips.gather(`referrers ${window.from} ${window.to}`, wanted, (q, all) => {
     const entries = allWanted(q, all, window);
-    const owners = objectStep(q, q.current('objects', `id IN ${entries.objects}`));
+    const owners = objectsWithIds(q, entries.objects);
     return () => ({ found: entries.byPlace(), objects: owners.rows() });
   });
   return { entries: ownShare(wanted, found), objects };

@@ -5,7 +5,7 @@ import type { FactFilter } from '../../reader';
 import { ALL_TIME, type FactTableRow } from '../../tables';
 import { columnsOf } from '../layout';
 import { countByBucket } from './buckets';
-import { byKey, firstJoined, joinedInScope, objectStep, splitJoined } from './objects';
+import { byKey, firstJoined, joinedInScope, objectsWithIds, splitJoined } from './objects';
 import type { RoundTrips } from './round-trips';
 import type { Statement, Step } from './statement';
 import { NEWEST_FIRST, within } from './versions';
@@ -41,7 +41,7 @@ function holders(q: Statement, { scope, filter }: Search): Step<{ object: number
 function holdersWithObjects(q: Statement, searches: Search[]) {
   const steps = new Map(searches.map((search) => [search, holders(q, search)]));
   const ids = `arrayConcat(${[...steps.values()].map((step) => step.values('object'))})`;
-  const objects = objectStep(q, q.current('objects', `id IN ${ids}`));
+  const objects = objectsWithIds(q, ids);
   return () => ({ steps, objects: objects.rows() });
 }
 

@@ -16,7 +16,10 @@ export function objectsIn(q: Statement, scope: ObjectScope, narrower?: string): 
   return q.current('objects', byKey(q, scope) + (narrower ? ` AND ${narrower}` : ''), q.sql(admitted(scope)));
 }
 
-export const objectStep = (q: Statement, from: string) => q.step<ObjectRow>(OBJECT_COLUMNS, from);
+const objectStep = (q: Statement, from: string) => q.step<ObjectRow>(OBJECT_COLUMNS, from);
+
+/** `ids` is an SQL array. The objects may be out of the caller's scope. */
+export const objectsWithIds = (q: Statement, ids: string) => objectStep(q, q.current('objects', `id IN ${ids}`));
 
 export function listObjects(q: Statement, scope: ObjectScope, page?: ObjectPage): Step<ObjectRow> {
   if (!page) return objectStep(q, objectsIn(q, scope));
