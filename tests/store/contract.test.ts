@@ -321,6 +321,9 @@ for (const [name, newUrl] of Object.entries(URLS)) {
 
       test('retention keeps the state at the horizon whole, and leaves imports alone', async () => {
         await applyRetention(store.queue, ...recording({ maxAgeMs: 28 * 60_000 }, minute(50), 'live:small'));
+        // It goes on to thin by size, so it must have waited until the removed rows were gone.
+        if (newUrl)
+          expect(await store.backend.connection.rows('SELECT seq FROM versions_rows WHERE live = 0')).toEqual([]);
         const reader = await store.reader('small');
         const objects = await reader.objects({ during: minutes(22, 22) });
         const bodies = await reader.bodies([...(await reader.versionsAt(objects, minute(22))).values()]);
